@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+CLOSED = "the engine is closed"
+
 
 class EngineError(RuntimeError):
     """The engine as a whole cannot serve. The message names the cause and the remedy."""
@@ -45,3 +47,14 @@ class Engine(Protocol):
         """Whether a request sent now can be answered."""
 
     def close(self) -> None: ...
+
+
+class ScoringEngine(Engine, Protocol):
+    """An engine that can show whether an adapter changes the model."""
+
+    def log_probs(self, tokens: tuple[int, ...], adapter: str | None) -> list[float]:
+        """The log-probability of each token after the first, given those before it."""
+
+
+def failed(reason: str) -> Completion:
+    return Completion("", "error", reason)
