@@ -12,6 +12,7 @@ from transformers import AttentionInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 ATTENTION = "hybrid_rows"
+CPU_BLOCK = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,8 @@ def forward(model: Any, cache: torch.Tensor, tokens: list[list[int]], starts: li
         input_ids=torch.tensor(tokens, device=device),
         position_ids=positions,
         use_cache=False,
-        logits_to_keep=1,
+        # `logits_to_keep=1` gives a strided view, for which torch copies the whole output matrix.
+        logits_to_keep=torch.tensor([len(tokens[0]) - 1], device=device),
         step=Step(cache[..., :width, :], rows, positions, mask),
     ).logits
     return logits[:, -1]
@@ -60,7 +62,15 @@ def _attend(
     keys, values = step.cache[module.layer_idx]
     keys[step.rows, :, step.positions] = key.transpose(1, 2)
     values[step.rows, :, step.positions] = value.transpose(1, 2)
-    return sdpa_attention_forward(module, query, keys, values, step.mask, **options)
+    # A masked kernel works through hidden positions too, so each block is shown none beyond its own.
+    size = query.shape[2] if query.is_cuda else CPU_BLOCK
+    seen = keys.shape[2] - query.shape[2]
+    outputs = []
+    for block, mask in zip(query.split(size, dim=2), step.mask.split(size, dim=2), strict=True):
+        seen += block.shape[2]
+        visible = keys[:, :, :seen], values[:, :, :seen], mask[..., :seen]
+        outputs.append(sdpa_attention_forward(module, block, *visible, **options)[0])
+    return torch.cat(outputs, dim=1), None
 
 
 AttentionInterface.register(ATTENTION, _attend)

@@ -65,9 +65,10 @@ class LaunchedVllm:
         self._watcher.start()
 
     def generate(self, requests: Sequence[Request]) -> list[Completion]:
-        if server := self._server:
-            return server.generate(requests)
-        return [failed(CLOSED if self._closed.is_set() else "vLLM is restarting")] * len(requests)
+        server = self._server
+        completions = server.generate(requests) if server else [failed(CLOSED)] * len(requests)
+        down = failed(CLOSED if self._closed.is_set() else "vLLM is restarting")
+        return [down if completion.error == CLOSED else completion for completion in completions]
 
     def healthy(self) -> bool:
         server = self._server

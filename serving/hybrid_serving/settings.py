@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator, model_validator
 
 
 class EngineSettings(BaseModel):
@@ -12,9 +12,7 @@ class EngineSettings(BaseModel):
     revision: str | None = None
     context: int = Field(default=8192, ge=128, description="Lowered to the model's own limit.")
     engine: Literal["auto", "server", "offline", "transformers"] = "auto"
-    url: str | None = Field(
-        default=None, pattern=r"^https?://\S+$", description="Your own vLLM. Its key is VLLM_API_KEY."
-    )
+    url: str | None = Field(default=None, description="Your own vLLM. Its key is VLLM_API_KEY.")
     quantization: str | None = Field(default=None, description="One of vLLM's methods, such as fp8.")
     gpu_memory: float = Field(default=0.8, gt=0, le=1, description="The rest is left for an encoder.")
     tensor_parallel: int = Field(default=1, ge=1)
@@ -23,6 +21,11 @@ class EngineSettings(BaseModel):
     concurrency: int = Field(default=64, ge=1, description="Requests in progress at once.")
     timeout: float = Field(default=300, gt=0, description="Seconds that a server may take over a reply.")
     start_timeout: float = Field(default=1800, gt=0, description="Seconds that vLLM may take to start.")
+
+    @field_validator("url")
+    @classmethod
+    def _http(cls, url: str | None) -> str | None:
+        return None if url is None else str(HttpUrl(url)).rstrip("/")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -2,18 +2,14 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import torch
 from outlines_core import Index, Vocabulary
-from peft import PeftModel
-from safetensors import SafetensorError
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoTokenizer
 
-from hybrid_serving.attention import ATTENTION
 from hybrid_serving.decoding import decode
 from hybrid_serving.engine import CLOSED, Completion, EngineError, Request, failed
 from hybrid_serving.models import locate, usable_context
@@ -22,6 +18,7 @@ from hybrid_serving.schemas import pattern
 from hybrid_serving.screening import screened
 from hybrid_serving.settings import EngineSettings
 from hybrid_serving.vocabulary import token_bytes
+from hybrid_serving.weights import load_model
 
 CPU_CACHE_BYTES = 2**30
 
@@ -41,7 +38,7 @@ class TransformersEngine:
         self._end: int = self._tokenizer.eos_token_id
         vocabulary = Vocabulary(self._end, token_bytes(self._tokenizer))
         self._index = lru_cache(maxsize=8)(lambda schema: Index(pattern(schema), vocabulary))
-        self._model = _adapt(_load(folder), adapters)
+        self._model = load_model(folder, adapters)
         self._lock = threading.Lock()
 
     def generate(self, requests: Sequence[Request]) -> list[Completion]:
@@ -71,7 +68,7 @@ class TransformersEngine:
             replies = [reply for reply in begun if isinstance(reply, Reply)]
             for adapter in dict.fromkeys(reply.request.adapter for reply in replies):
                 group = [reply for reply in replies if reply.request.adapter == adapter]
-                with self._using(adapter), torch.inference_mode():
+                with self._using(adapter), torch.inference_mode(), suppress(torch.OutOfMemoryError):
                     decode(self._model, group, self._settings.concurrency, self._cache_bytes())
             return [self._completion(reply) if isinstance(reply, Reply) else reply for reply in begun]
 
@@ -84,7 +81,8 @@ class TransformersEngine:
             return failed(f"the schema cannot be enforced: {error}")
 
     def _completion(self, reply: Reply) -> Completion:
-        assert reply.finish
+        if not reply.finish:
+            return failed("the GPU ran out of memory; lower concurrency or context")
         return Completion(
             self._tokenizer.backend_tokenizer.decode(reply.tokens, skip_special_tokens=True),
             reply.finish,
@@ -104,37 +102,3 @@ class TransformersEngine:
         _, total = torch.cuda.mem_get_info()
         # The other half is for activations.
         return int(total * self._settings.gpu_memory - torch.cuda.memory_allocated()) // 2
-
-
-def _load(folder: Path) -> Any:
-    cuda = torch.cuda.is_available()
-    # Emulated bf16 is slower than fp32.
-    native = torch.cuda.is_bf16_supported(False) if cuda else torch.cpu._is_avx512_bf16_supported()
-    try:
-        model = AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype=torch.bfloat16 if native else torch.float32,
-            device_map="cuda" if cuda else "cpu",
-            attn_implementation=ATTENTION,
-        )
-    except (OSError, ValueError, SafetensorError, torch.OutOfMemoryError) as error:
-        raise EngineError(f"The model at {folder} could not be loaded: {error}") from error
-    layers = set(getattr(model.config, "layer_types", None) or ())
-    if getattr(model.config, "sliding_window", None) or layers - {"full_attention"}:
-        raise EngineError(f"The model at {folder} has layers without full attention. Serve it with vLLM.")
-    return model
-
-
-def _adapt(model: Any, adapters: Mapping[str, Path]) -> Any:
-    # Adapters stay apart from the weights: the base is served too, and a merge would round them away.
-    for name, folder in adapters.items():
-        try:
-            if isinstance(model, PeftModel):
-                model.load_adapter(folder, name, autocast_adapter_dtype=False)
-            else:
-                model = PeftModel.from_pretrained(model, folder, name, autocast_adapter_dtype=False)
-        except (ValueError, RuntimeError, SafetensorError) as error:
-            raise EngineError(
-                f"The adapter at {folder} is damaged or was trained on another model: {str(error)[:300]}"
-            ) from error
-    return model.eval()

@@ -23,7 +23,7 @@ class VllmServer:
         self, settings: EngineSettings, adapters: Mapping[str, Path], key: str | None = None
     ) -> None:
         assert settings.url
-        self._url = settings.url.rstrip("/").removesuffix("/v1")
+        self._url = settings.url.removesuffix("/v1")
         self._model = settings.model
         self._adapters = adapters
         self._connection = Connection(self._url, key, settings.concurrency, settings.timeout, settings.model)
