@@ -35,7 +35,7 @@ def serve_arguments(settings: EngineSettings, adapters: Mapping[str, Path]) -> l
         "enable_log_requests": False,
         "disable_uvicorn_access_log": True,
     }
-    arguments = ["serve", options.pop("model")]
+    arguments = ["serve", str(options.pop("model"))]
     for name, value in options.items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):

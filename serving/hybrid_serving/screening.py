@@ -29,8 +29,8 @@ def _fault(request: Request, context: int, adapters: Collection[str]) -> str | N
         return "the prompt is empty"
     if len(request.prompt) >= context:
         return f"a prompt of {len(request.prompt)} tokens leaves no room in a context of {context}"
-    if request.max_tokens < 1 or not request.temperature >= 0:
-        return "max_tokens must be at least 1, and temperature at least 0"
+    if request.max_tokens < 1 or not 0 <= request.temperature <= 2:
+        return "max_tokens must be at least 1, and temperature from 0 to 2"
     if request.adapter is not None and request.adapter not in adapters:
         return f"no adapter named {request.adapter} is loaded"
     if request.schema is not None:

@@ -72,7 +72,7 @@ def test_replies_keep_the_order_of_requests_and_their_duplicates(engine):
 
 def test_replies_fit_the_schema_with_no_optional_whitespace(engine, ask):
     shape = json.dumps({"type": "array", "items": {"enum": [1, 2]}, "minItems": 8, "maxItems": 8})
-    for reply in engine.generate([replace(ask, schema=shape, temperature=3.0, seed=n) for n in range(12)]):
+    for reply in engine.generate([replace(ask, schema=shape, temperature=2.0, seed=n) for n in range(12)]):
         assert reply.text == json.dumps(json.loads(reply.text), separators=(",", ":"))
     for reply in engine.generate([replace(ask, temperature=1.0, seed=n) for n in range(12)]):
         assert reply.finish == "stop"
@@ -101,11 +101,12 @@ def test_a_reply_is_cut_at_the_end_of_the_context(engine, ask):
         {"prompt": ()},
         {"prompt": (10**7,)},
         {"max_tokens": 0},
+        {"temperature": 2.5},
         {"adapter": "unknown"},
         {"schema": "{"},
         {"schema": json.dumps({"type": "string", "pattern": "(?=a)b"})},
     ],
-    ids=["over-long", "empty", "token", "no room", "adapter", "not JSON", "look-ahead"],
+    ids=["over-long", "empty", "token", "no room", "temperature", "adapter", "not JSON", "look-ahead"],
 )
 def test_a_bad_request_fails_alone(engine, ask, fault):
     before, bad, after = engine.generate([naming(1), replace(ask, **fault), naming(2)])
