@@ -13,6 +13,7 @@ class Sentence(NamedTuple):
     domain: str
     aspects: tuple[str, ...] | None = None  # given aspects turn the question into task 1
     style: str = ""  # set on labelled rows that follow other conventions than the ones to predict
+    left_out: bool = False  # a labelled row that must not be its own demonstration
 
     @property
     def corpus(self) -> str:
@@ -56,6 +57,12 @@ class Ballot(NamedTuple):
 
 
 class Voter(Protocol):
+    def covers(self, sentence: Sentence) -> bool:
+        """Whether this voter reads sentences of this language and domain, and this kind of question."""
+
+    def start(self) -> None:
+        """Load the model now, rather than at the first vote."""
+
     def vote(self, sentences: Sequence[Sentence]) -> list[Ballot]:
         """One ballot per sentence, in order."""
 

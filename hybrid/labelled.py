@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from pydantic import BaseModel, ConfigDict
+
 from hybrid.ballots import Example, Sentence
 from hybrid.records import NULL, Opinion, Span, Task
 from hybrid.text.align import Aligner
@@ -57,11 +59,11 @@ def is_located(opinion: Opinion) -> bool:
 
 def lot(key: str) -> float:
     """A fixed number from 0 to 1 for an ID. Translations share their IDs, so they are drawn together."""
-    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:6]) / 2**48
+    return int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:6]) / 2**48
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -90,3 +92,60 @@ def reserve(train: Iterable[Example], dev: Iterable[Example], train_share: float
         return tuple(kept)
 
     return Split(rest(train, train_share), rest(dev, dev_share), tuple(held_out))
+
+
+def as_rating(example: Example) -> Example:
+    """The same row as a task 1 question: its aspects are given."""
+    aspects = tuple(opinion.aspect for opinion in example.opinions)
+    return replace(example, sentence=example.sentence._replace(aspects=aspects), task="1")
+
+
+class Conventions(BaseModel):
+    """How the labels that a system learnt from are made, and so how it answers."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    task: Task  # the richest task that they are labelled for
+    implicit: dict[str, tuple[str, ...]]  # every corpus, with the terms that may be NULL there
+    rated: tuple[str, ...] = ()  # the corpora with task 1 rows of their own
+
+    @classmethod
+    def of(cls, split: Split) -> "Conventions":
+        """Dev rows speak for their corpus where it has any: English train has NULL terms, its dev has none."""
+        implicit = {}
+        for examples in (split.train, split.dev):
+            opinions: dict[str, list[Opinion]] = {}
+            for example in examples:
+                implicit.setdefault(example.sentence.corpus, ())
+                if example.task != "1":
+                    opinions.setdefault(example.sentence.corpus, []).extend(example.opinions)
+            for corpus, own in opinions.items():
+                implicit[corpus] = tuple(
+                    term
+                    for term in ("aspect", "opinion")
+                    if sum(getattr(o, term) == NULL for o in own) > len(own) / 100
+                )
+        examples = split.train + split.dev
+        tasks = {example.task for example in examples if example.opinions}
+        richest: tuple[Task, ...] = ("3", "2", "aste", "1")
+        rated = {example.sentence.corpus for example in examples if example.task == "1"}
+        return cls(task=next(t for t in richest if t in tasks), implicit=implicit, rated=tuple(sorted(rated)))
+
+    def allows(self, corpus: str, aspect: Span | None, opinion: Span | None) -> bool:
+        implicit = self.implicit.get(corpus, ())
+        return (aspect is not None or "aspect" in implicit) and (opinion is not None or "opinion" in implicit)
+
+    def conforming(self, examples: Iterable[Example]) -> list[Example]:
+        """The examples without labels that a system could not give. A row that loses them all is left out."""
+        kept = []
+        for example in examples:
+            corpus = example.sentence.corpus
+            opinions = tuple(
+                o
+                for o in example.opinions
+                if example.task == "1"
+                or (is_located(o) and self.allows(corpus, o.aspect_span, o.opinion_span))
+            )
+            if opinions or not example.opinions:
+                kept.append(replace(example, opinions=opinions))
+        return kept

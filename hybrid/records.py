@@ -12,6 +12,8 @@ Polarity = Literal["negative", "neutral", "positive"]
 TASKS: tuple[Task, ...] = get_args(Task)
 POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 NULL = "NULL"
+MAX_CHARACTERS = 100_000  # in a row's text
+MAX_ASPECTS = 200  # given with a row
 
 LIST_NAMES: Mapping[Task, str] = {
     "1": "Aspect_VA",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
+from hybrid.errors import InputError
 from hybrid.formats.yaml_file import read_yaml
 from hybrid_configs import TAXONOMIES
 
@@ -58,7 +59,10 @@ class Taxonomy(BaseModel):
 
 
 def read_taxonomy(path: Path) -> Taxonomy:
-    return read_yaml(path, Taxonomy)
+    taxonomy = read_yaml(path, Taxonomy)
+    if not taxonomy.names():
+        raise InputError("there is no category here. List some under `categories`.", path)
+    return taxonomy
 
 
 @cache

@@ -1,5 +1,6 @@
 """Where a model runs, and in which number format."""
 
+import gc
 import os
 
 import torch
@@ -28,3 +29,35 @@ def autocast() -> torch.autocast:
 def training_attention() -> str | None:
     """On a CPU the fused kernel's bf16 backward pass takes six times as long as plain products."""
     return "eager" if device().type == "cpu" else None
+
+
+def is_first_process() -> bool:
+    """Under `accelerate launch` every process trains, and the first alone writes."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def release() -> None:
+    """Give a finished model's memory back, so that the next one, or vLLM, can have it."""
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
+def leave_group() -> None:
+    """End multi-process training, and hide its traces from an engine that forms a group of its own."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+        for name in (
+            "WORLD_SIZE",
+            "LOCAL_WORLD_SIZE",
+            "MASTER_ADDR",
+            "MASTER_PORT",
+            "TORCHELASTIC_USE_AGENT_STORE",
+        ):
+            os.environ.pop(name, None)
+
+
+def gpu_gigabytes() -> float:
+    """The memory of the GPU that would be used, in GiB; 0 without one."""
+    return (
+        torch.cuda.get_device_properties(device()).total_memory / 2**30 if torch.cuda.is_available() else 0.0
+    )

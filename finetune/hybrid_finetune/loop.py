@@ -13,7 +13,7 @@ from tqdm import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from hybrid_finetune import hardware
-from hybrid_finetune.settings import Schedule, TrainingError
+from hybrid_finetune.settings import Schedule
 
 Batch = TypeVar("Batch")
 _WEIGHTS = "trained.safetensors"
@@ -60,7 +60,9 @@ class _Progress(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         if "loss" in logs:
             if not math.isfinite(logs["loss"]):
-                raise TrainingError(f"The loss of {self.name} is no longer finite. Lower its learning_rate.")
+                raise FloatingPointError(
+                    f"The loss of {self.name} is no longer finite. Lower its learning_rate."
+                )
             self.bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:

@@ -3,10 +3,6 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class TrainingError(RuntimeError):
-    """Training cannot give a usable model. The message names the cause and the remedy."""
-
-
 class Schedule(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from hybrid.ballots import Example
 from hybrid.encoders.labels import Labels
-from hybrid.encoders.passages import Passages
+from hybrid.encoders.passages import Ints, Passages
 from hybrid.encoders.span_pair import MAX_WIDTH, SpanPair, Terms
 from hybrid.records import NULL, POLARITIES
 from hybrid_finetune import hardware
@@ -20,9 +20,7 @@ _ROWS = 32  # the loss is a sum over a batch, scaled as if it had this many rows
 _RATING_WEIGHT = 0.3
 
 
-def targets(
-    examples: Sequence[Example], passages: Passages, chosen: list[int], labels: Labels
-) -> dict[str, Any]:
+def targets(examples: Sequence[Example], passages: Passages, chosen: Ints, labels: Labels) -> dict[str, Any]:
     """The chosen passages with their gold pairs and gold ratings."""
     pairs, pair_va, given, given_va = [], [], [], []
     own = [examples[passages.owner[passage]] for passage in chosen]
@@ -44,7 +42,7 @@ def targets(
                 polarity = POLARITIES.index(gold.polarity) if gold.polarity else _UNLABELLED
                 pairs.append([row, *aspect, *opinion, category, polarity])
                 pair_va.append(va)
-    return passages.tensors(np.array(chosen)) | {
+    return passages.tensors(chosen) | {
         "settings": torch.tensor([labels.setting_rows(example.sentence) for example in own]),
         "has_pairs": torch.tensor([example.task != "1" for example in own]),
         "pairs": torch.tensor(pairs, dtype=torch.long).reshape(-1, 7),

@@ -3,8 +3,10 @@
 Everything is held in flat arrays, so that a batch is a few gathers however many sentences it has.
 """
 
+import random
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from tokenizers import Tokenizer
 from hybrid.ballots import Sentence
 from hybrid.records import Span
 from hybrid.text.fold import UNIT, fold
+from hybrid_finetune.batching import by_length
 
 Ints = NDArray[np.int64]
 
@@ -26,10 +29,15 @@ _APART = 1 << 32  # puts each window's characters in a range of their own, for o
 class Vocabulary:
     """An encoder's tokenizer, set to cut long text into overlapping windows."""
 
-    def __init__(self, tokenizer: Tokenizer, pad: int, window: int) -> None:
-        self.tokenizer, self.pad = tokenizer, pad
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(window, stride=window // 4)
+    def __init__(self, model: Path, window: int) -> None:
+        from transformers import AutoTokenizer
+
+        loaded = AutoTokenizer.from_pretrained(model)
+        self.tokenizer: Tokenizer = loaded.backend_tokenizer
+        self.pad: int = loaded.pad_token_id
+        self.mask: int = loaded.mask_token_id
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(window, stride=window // 4)
 
     def characters(self, codes: Ints) -> Ints:
         distinct, back = np.unique(codes, return_inverse=True)
@@ -105,6 +113,10 @@ class Passages:
             "lengths": torch.from_numpy(self.lengths[chosen]),
             "sizes": torch.from_numpy(self.sizes[chosen]),
         }
+
+    def batches(self, tokens: int, rng: random.Random | None = None) -> list[Ints]:
+        readable = self.sizes.nonzero()[0]
+        return [readable[batch] for batch in by_length(self.lengths[readable].tolist(), tokens, rng)]
 
     def units(self, passage: int, span: Span | None) -> tuple[int, int] | None:
         """The first and last unit of a span of the typed text: (-1, -1) if implicit, None if outside."""

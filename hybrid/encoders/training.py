@@ -1,61 +1,96 @@
-"""Training a one-pass reader, from a bare encoder or from a reader that is already trained."""
+"""Training a network on an encoder, from the bare encoder or from a reader that is already trained."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from hybrid.ballots import Example
-from hybrid.encoders.curriculum import epoch
+from hybrid.curriculum import epoch
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.objective import Objective, targets
-from hybrid.encoders.passages import Passages, Vocabulary
+from hybrid.encoders.passages import Ints, Passages, Vocabulary
 from hybrid.encoders.span_pair import SpanPair
-from hybrid_finetune.batching import by_length
+from hybrid.errors import InputError
+from hybrid.taxonomy import Taxonomy
+from hybrid.voters.reader import LABELS, WEIGHTS, read_labels
+from hybrid_data import STARTER
+from hybrid_finetune import hardware
+from hybrid_finetune.encoder import trainable_encoder
 from hybrid_finetune.loop import fit, trained_weights
-from hybrid_finetune.settings import Schedule
+
+if TYPE_CHECKING:
+    from hybrid.voters.reader import EncoderRecipe, ReaderRecipe
+
+Collate = Callable[[Sequence[Example], Passages, Ints], dict[str, Any]]
 
 
-def inherit(network: SpanPair, weights: Mapping[str, torch.Tensor]) -> None:
-    """Start from another reader's weights. Rows for new languages, domains and categories stay fresh."""
-    with torch.no_grad():
-        for name, weight in weights.items():
-            network.get_parameter(name)[: len(weight)] = weight
-
-
-def train(
-    network: SpanPair,
-    vocabulary: Vocabulary,
-    labels: Labels,
+def train_network(
+    recipe: "EncoderRecipe",
+    objective: torch.nn.Module,
+    collate: Collate,
     examples: Sequence[Example],
-    schedule: Schedule,
+    labels: Labels,
     work: Path,
-    *,
-    name: str,
-    blanks: bool,
+    out: Path,
 ) -> None:
+    """Train `objective.network` on freshly drawn epochs, and write its trained weights and labels to `out`."""
+    schedule, vocabulary = recipe.schedule, Vocabulary(recipe.base(), recipe.window)
     rng = random.Random(schedule.seed)
-    plan: list[tuple[list[Example], Passages, list[int]]] = []
+    plan: list[tuple[list[Example], Passages, Ints]] = []
     done, epochs = 0, schedule.epochs
     while done < epochs:
-        rows = epoch(examples, rng, blanks=blanks)
+        rows = epoch(examples, rng, blanks=recipe.blanks)
         passages = Passages([row.sentence for row in rows], vocabulary)
-        readable = passages.sizes.nonzero()[0]
-        batches = by_length(passages.lengths[readable].tolist(), schedule.batch_tokens, rng)
-        plan += [(rows, passages, readable[batch].tolist()) for batch in batches]
+        plan += [(rows, passages, batch) for batch in passages.batches(schedule.batch_tokens, rng)]
         done, epochs = done + 1, schedule.epochs_for(int(passages.lengths.sum()))
     fit(
-        Objective(network),
+        objective,
         plan,
-        lambda batch: targets(*batch, labels),
+        lambda batch: collate(*batch),
         schedule,
         work,
-        name=name,
+        name=recipe.name,
         is_head=lambda key: not key.startswith("network.encoder."),
     )
+    if hardware.is_first_process():
+        out.mkdir(parents=True, exist_ok=True)
+        weights = trained_weights(objective.get_submodule("network"))
+        save_file({name: weight.half() for name, weight in weights.items()}, out / WEIGHTS)
+        (out / LABELS).write_text(labels.model_dump_json(), encoding="utf-8")
 
 
-def save(network: SpanPair, path: Path) -> None:
-    save_file({name: weight.half() for name, weight in trained_weights(network).items()}, path)
+def _inherit(network: SpanPair, folder: Path) -> None:
+    """Rows for new languages, domains and categories stay fresh."""
+    try:
+        with torch.no_grad():
+            for name, weight in load_file(folder / WEIGHTS).items():
+                network.get_parameter(name)[: len(weight)] = weight
+    except (AttributeError, RuntimeError):
+        raise InputError(
+            "this reader has another model, size or lora_rank than the config. Match them, or remove start_from.",
+            folder,
+        ) from None
+
+
+def train_reader(
+    recipe: "ReaderRecipe",
+    examples: Sequence[Example],
+    taxonomies: Mapping[str, Taxonomy],
+    work: Path,
+    out: Path,
+) -> None:
+    parent = None
+    if recipe.start_from:
+        parent = STARTER / "voters" / "reader" if recipe.start_from == "starter" else Path(recipe.start_from)
+    labels = (read_labels(parent) if parent else Labels()).extended(examples, taxonomies)
+    torch.manual_seed(recipe.schedule.seed)
+    network = SpanPair(trainable_encoder(recipe.base(), recipe.schedule.lora_rank), labels, recipe.size)
+    if parent:
+        _inherit(network, parent)
+    train_network(
+        recipe, Objective(network), lambda *batch: targets(*batch, labels), examples, labels, work, out
+    )

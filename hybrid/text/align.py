@@ -14,6 +14,10 @@ def overlap(a: Span | None, b: Span | None) -> bool:
     return a == b or (a is not None and b is not None and a[0] < b[1] and b[0] < a[1])
 
 
+def moved(span: Span | None, by: int) -> Span | None:
+    return span and (span[0] + by, span[1] + by)
+
+
 def _distance(pair: tuple[Span | None, Span | None]) -> int:
     a, b = pair
     return 0 if a is None or b is None else min(abs(a[0] - b[1]), abs(b[0] - a[1]))

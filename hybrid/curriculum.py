@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hybrid.ballots import Example, Sentence
-from hybrid.records import Span
-from hybrid.text.align import overlap
+from hybrid.text.align import moved, overlap
 from hybrid_data import FACTUAL
 
 _CLAUSE = re.compile(r"[^,，、;；.。!！?？\s][^,，、;；.。!！?？]{7,}")
@@ -33,18 +32,14 @@ def blank_clauses(example: Example) -> Iterator[Example]:
                 )
 
 
-def _moved(span: Span | None, by: int) -> Span | None:
-    return span and (span[0] + by, span[1] + by)
-
-
 def joined(clauses: Sequence[Example], rng: random.Random) -> Example:
     text, opinions = "", []
     for index, clause in enumerate(clauses, 1):
         opinions += [
             replace(
                 o,
-                aspect_span=_moved(o.aspect_span, len(text)),
-                opinion_span=_moved(o.opinion_span, len(text)),
+                aspect_span=moved(o.aspect_span, len(text)),
+                opinion_span=moved(o.opinion_span, len(text)),
             )
             for o in clause.opinions
         ]

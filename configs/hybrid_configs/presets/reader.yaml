@@ -1,0 +1,7 @@
+# The one-pass reader on a base encoder: no GPU needed. With --lang all, this is the starter system.
+joint: true
+voters:
+  - kind: reader
+    model: FacebookAI/xlm-roberta-base
+    revision: e73636d4f797dec63c3081bb6ed5c7b0bb3f2089
+    schedule: {epochs: 7, min_steps: 150, lora_rank: 24, max_grad_norm: 5}

@@ -1,0 +1,71 @@
+"""`hybrid finetune`"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hybrid.cli.options import DomainOption, IdColumnOption, TaxonomyOption, TextColumnOption
+from hybrid.errors import InputError
+
+
+def finetune(
+    lang: Annotated[
+        str | None, typer.Option(help="eng, jpn, rus, tat, ukr, zho or all; any language with --train.")
+    ] = None,
+    domain: DomainOption = None,
+    data: Annotated[
+        Path | None, typer.Option(help="The official corpora's folder. By default they are fetched.")
+    ] = None,
+    train: Annotated[Path | None, typer.Option(help="A file of your own labels.")] = None,
+    dev: Annotated[Path | None, typer.Option(help="Labels to hold out. By default, 15% of --train.")] = None,
+    config: Annotated[
+        str | None, typer.Option(help="A preset or a YAML file. By default, chosen by the hardware.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="For every voter that is trained.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The system's folder. By default systems/LANG.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a finished system.")] = False,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Do not continue from the starter.")
+    ] = False,
+    taxonomy: TaxonomyOption = None,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
+) -> None:
+    """Train a system on the official corpora or on your own labels. The same command resumes."""
+    if not (lang or train):
+        raise InputError("Give --lang for the official corpora, or --train FILE for your own labels.")
+    if (train and data) or (not train and (dev or taxonomy)):
+        raise InputError("--data goes with the official corpora; --dev and --taxonomy go with --train.")
+    from hybrid import corpora
+    from hybrid.taxonomy import read_taxonomy
+    from hybrid.text.language import language_code
+    from hybrid.training import choice, material, run
+    from hybrid.training.card import score_table
+    from hybrid_finetune.hardware import gpu_gigabytes
+
+    lang, domain = lang and language_code(lang), domain and domain.strip().lower()
+    recipe = choice.choose_config(config, gpu_gigabytes())
+    if train:
+        described = read_taxonomy(taxonomy) if taxonomy else None
+        source = material.own(
+            train, dev, None if lang == "all" else lang, domain, described, (text_column, id_column)
+        )
+        if not from_scratch:
+            recipe, source = choice.from_starter(recipe, source)
+        langs = {example.sentence.lang for example in source.split.train}
+        lang = lang or (langs.pop() if len(langs) == 1 else "all")
+    else:
+        wanted = corpora.corpora_of(lang or "all", domain)
+        if not (recipe.joint or domain or lang == "all" or recipe.gpu_gb) and len(wanted) > 1:
+            logging.getLogger(__name__).info(
+                "Training on %s alone; --domain chooses among %s.", wanted[0], ", ".join(wanted)
+            )
+            wanted = wanted[:1]
+        source = material.official(data or corpora.fetch(), wanted, joint=recipe.joint)
+    out = out or Path("systems", lang or "all")
+    if manifest := run.finetune(
+        recipe.with_epochs(epochs) if epochs else recipe, source, out, overwrite=overwrite
+    ):
+        print(f"{score_table(manifest)}\n\nThe system is in {out}.")

@@ -1,0 +1,35 @@
+"""The `hybrid` command. Each subcommand imports what it needs when it runs, so that --help answers at once."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from hybrid.cli import data, evaluate, finetune
+from hybrid.errors import InputError
+from hybrid_serving.engine import EngineError
+
+app = typer.Typer(
+    help="Opinions from customer reviews, on your own machines.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(finetune.finetune)
+app.command()(evaluate.evaluate)
+app.add_typer(data.app, name="data")
+
+
+def main() -> None:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    notes = logging.getLogger("hybrid")
+    notes.setLevel(logging.INFO)
+    notes.addHandler(logging.StreamHandler())
+    notes.propagate = False
+    try:
+        app(prog_name="hybrid")
+    except (InputError, EngineError, OSError, FloatingPointError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,111 @@
+"""Prompts for reading a sentence: instructions, retrieved demonstrations, and the sentence."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache, partial
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from hybrid.ballots import Example, Sentence, Vote
+from hybrid.labelled import Conventions, as_rating
+from hybrid.llm.answers import AnswerFormat, compact, shown
+from hybrid.llm.model import LanguageModel, Question
+from hybrid.llm.retrieval import Retriever
+from hybrid.records import Task
+from hybrid.taxonomy import Taxonomy
+from hybrid.text.tokens import Variant
+from hybrid_configs import PROMPTS
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(PROMPTS), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.jinja").render(values).strip()
+
+
+def question_text(sentence: Sentence) -> str:
+    text = shown(sentence.text, sentence.lang)
+    if sentence.aspects is None:
+        return text
+    return f"{text}\n{compact([shown(aspect, sentence.lang) for aspect in sentence.aspects])}"
+
+
+class Prompter:
+    """Holds the pool of demonstrations and its indexes for all of a system's LLM voters."""
+
+    def __init__(
+        self,
+        llm: LanguageModel,
+        pool: Sequence[Example],
+        taxonomies: Mapping[str, Taxonomy],
+        conventions: Conventions,
+    ) -> None:
+        self.llm, self.pool, self.taxonomies, self._conventions = llm, pool, taxonomies, conventions
+        self._format = cache(self._make_format)
+        self._retriever = cache(self._make_retriever)
+        self._instructions = cache(self._make_instructions)
+        self._shot = lru_cache(maxsize=1 << 16)(self._make_shot)
+
+    def format(self, sentence: Sentence) -> AnswerFormat:
+        return self._format(sentence.domain, sentence.aspects is not None)
+
+    def _make_format(self, domain: str, rating: bool) -> AnswerFormat:
+        task: Task = "1" if rating else self._conventions.task
+        categories = tuple(self.taxonomies[domain].names()) if task == "3" else ()
+        return AnswerFormat("2" if task == "3" and not categories else task, categories)
+
+    def _make_retriever(self, corpus: str, domain: str, answers: AnswerFormat, variant: Variant) -> Retriever:
+        """A language with no examples of its own borrows those of its domain in the other languages."""
+        pool = [example for example in self.pool if example.sentence.domain == domain]
+        pool = [example for example in pool if example.sentence.corpus == corpus] or pool
+        if answers.task == "1":
+            pool = [as_rating(example) for example in pool if example.opinions]
+        return Retriever([example for example in pool if answers.can_show(example.opinions)], variant)
+
+    def _make_instructions(
+        self, template: str, lang: str, domain: str, style: str, answers: AnswerFormat
+    ) -> str:
+        return render(
+            template,
+            lang=lang,
+            style=style,
+            taxonomy=self.taxonomies[domain],
+            columns=answers.columns,
+            implicit=self._conventions.implicit.get(f"{lang}_{domain}", ()),
+        )
+
+    def _make_shot(self, example: Example, answers: AnswerFormat) -> tuple[str, str]:
+        return question_text(example.sentence), answers.write(example.sentence, example.opinions)
+
+    def questions(
+        self,
+        sentences: Sequence[Sentence],
+        template: str,
+        variant: Variant,
+        k: int,
+        adapter: str | None = None,
+    ) -> list[Question[tuple[Vote, ...]]]:
+        groups: dict[Retriever, list[int]] = defaultdict(list)
+        for index, s in enumerate(sentences):
+            groups[self._retriever(s.corpus, s.domain, self.format(s), variant)].append(index)
+        nearest: dict[int, list[Example]] = {}
+        for retriever, indices in groups.items():
+            nearest.update(zip(indices, retriever.nearest([sentences[i] for i in indices], k), strict=True))
+        questions = []
+        for index, sentence in enumerate(sentences):
+            answers, text = self.format(sentence), question_text(sentence)
+            questions.append(
+                Question(
+                    self._instructions(template, sentence.lang, sentence.domain, sentence.style, answers),
+                    [self._shot(example, answers) for example in nearest[index]],
+                    text,
+                    80 + 3 * self.llm.chat.count(text),
+                    answers.schema,
+                    partial(answers.read, sentence),
+                    adapter,
+                )
+            )
+        return questions

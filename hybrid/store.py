@@ -1,0 +1,50 @@
+"""Ballots on disk, so that no voter reads the same sentence twice."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+from hybrid.ballots import Ballot, Sentence, Vote, Voter
+from hybrid.labelled import digest
+
+
+def _span(pair: list[int] | None) -> tuple[int, int] | None:
+    return None if pair is None else (pair[0], pair[1])
+
+
+def _ballot(votes: str) -> Ballot:
+    return Ballot(
+        tuple(Vote(_span(aspect), _span(opinion), *rest) for aspect, opinion, *rest in json.loads(votes))
+    )
+
+
+class BallotStore:
+    """Belongs to one output file or one training run. It holds spans and scores, and no text.
+
+    `settings` stands for everything, beside a voter's name, that its ballots depend on.
+    """
+
+    def __init__(self, path: Path, settings: str) -> None:
+        self._settings = settings
+        self._db = sqlite3.connect(path)
+        self._db.executescript(
+            """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS ballots (key TEXT PRIMARY KEY, votes TEXT NOT NULL) WITHOUT ROWID"""
+        )
+
+    def vote(self, name: str, voter: Voter, sentences: Sequence[Sentence]) -> list[Ballot]:
+        """The stored ballots, and the voter's for the rest. A failure is not stored, so it is tried again."""
+        keys = [digest(self._settings, name, *sentence) for sentence in sentences]
+        query = "SELECT key, votes FROM ballots WHERE key IN (SELECT value FROM json_each(?))"
+        known = {key: _ballot(votes) for key, votes in self._db.execute(query, [json.dumps(keys)])}
+        new = {key: sentence for key, sentence in zip(keys, sentences, strict=True) if key not in known}
+        if new:
+            known.update(zip(new, voter.vote(list(new.values())), strict=True))
+            with self._db:
+                rows = [(key, json.dumps(known[key].votes)) for key in new if known[key].error is None]
+                self._db.executemany("INSERT OR REPLACE INTO ballots VALUES (?, ?)", rows)
+        return [known[key] for key in keys]
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,64 @@
+"""Language codes, and telling which language a review is in."""
+
+import math
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+import regex
+
+from hybrid.text.fold import fold
+
+LANGUAGES = {
+    "eng": ("en", "english"),
+    "jpn": ("ja", "jp", "japanese"),
+    "rus": ("ru", "russian"),
+    "tat": ("tt", "tatar"),
+    "ukr": ("uk", "ua", "ukrainian"),
+    "zho": ("zh", "chi", "cmn", "yue", "wuu", "cn", "chinese"),
+}
+_CODES = {spelling: code for code, spellings in LANGUAGES.items() for spelling in (code, *spellings)}
+_SCRIPTS = {
+    regex.compile(r"[\p{Hiragana}\p{Katakana}]"): ("jpn",),
+    regex.compile(r"\p{Han}"): ("zho", "jpn"),
+    regex.compile(r"\p{Cyrillic}"): ("rus", "ukr", "tat"),
+    regex.compile(r"\p{Latin}"): ("eng",),
+}
+_NOISE = regex.compile(r"https?://\S+|\S+@\S+|<[^<>\s]*>")
+_LETTER = regex.compile(r"\p{L}")
+_SAMPLE = 600  # characters; more do not change the answer
+_DOUBT = 1.6  # how far another language must lead one of the system's, in log odds per root byte
+
+
+def language_code(name: str) -> str:
+    """`en`, `EN-us` and `English` are all `eng`. Any other language keeps the code that it was given."""
+    code = name.strip().lower().replace("_", "-").partition("-")[0]
+    return _CODES.get(code, code)
+
+
+def has_words(text: str) -> bool:
+    return _LETTER.search(text) is not None
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
+
+
+def detect_language(text: str, known: Collection[str]) -> str:
+    """The text's language. Short texts are hard to tell, so a `known` one in the right script is preferred."""
+    sample = _NOISE.sub(" ", fold(text[:_SAMPLE]).text)
+    ranked = _identifier().rank(sample)
+    best, top = language_code(ranked[0][0]), ranked[0][1]
+    fitting = next((langs for script, langs in _SCRIPTS.items() if script.search(sample)), ())
+    if best in known:
+        return best
+    for name, score in ranked:
+        if (code := _CODES.get(name)) in fitting and code in known:
+            # A product name in Latin letters does not make a Chinese or Japanese review any less so.
+            ideographic = code in ("jpn", "zho") and best not in ("jpn", "zho", "ko")
+            if ideographic or top - score < _DOUBT * math.sqrt(len(sample.encode())):
+                return code
+    return best

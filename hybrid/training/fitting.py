@@ -1,0 +1,147 @@
+"""Fitting all that merges the voters, on rows that none of them has seen."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hybrid.ballots import Ballot, Example, Sentence
+from hybrid.ensemble.agreement import Agreement
+from hybrid.ensemble.bands import fit_bands
+from hybrid.ensemble.candidates import Case, Judged, level_of
+from hybrid.ensemble.cascade import fit_cascade
+from hybrid.ensemble.election import Election
+from hybrid.ensemble.mining import mine, prune
+from hybrid.ensemble.panels import Ensemble, f1, fit_panels
+from hybrid.ensemble.rules import Rule
+from hybrid.evaluation.metrics import Tally, scores
+from hybrid.evaluation.mistakes import sort_predictions
+from hybrid.labelled import Split, lot
+from hybrid.manifest import Manifest
+from hybrid.store import BallotStore
+from hybrid.system import System
+from hybrid.voters.prompted import LlmVoter
+from hybrid_serving.engine import EngineError
+
+log = logging.getLogger(__name__)
+
+
+def _by_corpus(examples: Sequence[Example], most: int) -> dict[str, list[Example]]:
+    """At most so many of each corpus: those labelled in the style to predict first, then by lot."""
+    groups: dict[str, list[Example]] = {}
+    for example in sorted(examples, key=lambda example: (example.sentence.style, lot(example.id))):
+        groups.setdefault(example.sentence.corpus, []).append(example)
+    return {corpus: groups[corpus][:most] for corpus in sorted(groups)}
+
+
+def _judged(election: Election, sentences: Sequence[Sentence], store: BallotStore) -> list[list[Judged]]:
+    level = level_of(election.shared.conventions.task)
+    return [verdict.judged or [] for verdict in election.decide(sentences, level, store)]
+
+
+def held_out_cases(system: System, split: Split, store: BallotStore) -> list[Case]:
+    """Every voter's ballot on the held-out rows of the system's task."""
+    examples = [
+        e
+        for e in system.manifest.conventions.conforming(split.held_out)
+        if (e.task == "1") == (system.task == "1")
+    ]
+    examples = [e for e in examples if e.task == system.task or not e.opinions]
+    examples = [e for own in _by_corpus(examples, system.manifest.config.held_out).values() for e in own]
+    cast: list[dict[str, Ballot]] = [{} for _ in examples]
+    for name, voter in system.election.voters.items():
+        if covered := [index for index, example in enumerate(examples) if voter.covers(example.sentence)]:
+            log.info("Asking %s about %d held-out rows.", name, len(covered))
+            ballots = system.election.ballots(name, [examples[index].sentence for index in covered], store)
+            if not system.healthy():
+                raise EngineError("The language model stopped answering. Run the same command to resume.")
+            if errors := [ballot.error for ballot in ballots if ballot.error]:
+                log.info("  %d failed, such as: %s.", len(errors), errors[0])
+            for index, ballot in zip(covered, ballots, strict=True):
+                cast[index][name] = ballot
+    return [Case(example, ballots) for example, ballots in zip(examples, cast, strict=True)]
+
+
+def fit_ensemble(system: System, cases: Sequence[Case]) -> Manifest:
+    voters, config, task = system.election.voters, system.manifest.config, system.task
+    llm = {name: voter for name, voter in voters.items() if isinstance(voter, LlmVoter)}
+    local = [name for name in voters if name not in llm]
+    anywhere = Sentence("", "", next(iter(system.manifest.taxonomies)))
+    everywhere = [name for name, voter in voters.items() if voter.covers(anywhere)]
+    # Task 1 is a regression: readers are trained for it, so they go first, and prompts last.
+    rating = [name for name, voter in voters.items() if voter.covers(anywhere._replace(aspects=()))]
+    teams = [
+        [n for n in rating if n in local],
+        [n for n in rating if n in llm and llm[n].adapter],
+        [n for n in rating if n in llm and not llm[n].adapter],
+    ]
+    raters = tuple(map(Agreement.equal, filter(None, teams)))
+    if task == "1":
+        return system.manifest.model_copy(update={"ensemble": Ensemble(panels={"*": raters}, raters=raters)})
+    ensemble = Ensemble(panels=fit_panels(config.ensemble, cases, task, everywhere, local), raters=raters)
+    matches = []
+    for case in cases:
+        sentence, panel = case.example.sentence, ensemble.for_corpus(case.example.sentence.corpus)[0]
+        judged = panel.judge(sentence, [case.ballots[voter] for voter in panel.voters], "pair")
+        matches += sort_predictions(
+            [one.vote.to_opinion(sentence) for one in judged], case.example.opinions, "2"
+        ).matches
+    cascade = fit_cascade(config.cascade, ensemble, cases, task) if config.cascade and cases else None
+    return system.manifest.model_copy(
+        update={"ensemble": ensemble, "bands": fit_bands(matches), "cascade": cascade}
+    )
+
+
+def fit_rules(
+    election: Election, manifest: Manifest, cases: Sequence[Case], store: BallotStore
+) -> list[Rule]:
+    settings, task = manifest.config.rules, manifest.conventions.task
+    if settings is None or task == "1":
+        return []
+    kept, prompter = [], election.shared.prompter
+    for corpus, examples in _by_corpus(
+        [e for e in prompter.pool if e.task == task], settings.sentences
+    ).items():
+        if own := [case for case in cases if case.example.sentence.corpus == corpus]:
+            log.info(
+                "Mining rules from %d rows of %s, each left out of its own prompt.", len(examples), corpus
+            )
+            unseen = _judged(
+                election, [example.sentence._replace(left_out=True) for example in examples], store
+            )
+            mined = mine(prompter, examples, unseen, task, settings.per_kind)
+            helpful = prune(
+                prompter, mined, own, _judged(election, [c.example.sentence for c in own], store), task
+            )
+            log.info("  %d rules written; %d help on held-out rows.", len(mined), len(helpful))
+            kept += helpful
+    return kept
+
+
+def held_out_scores(system: System, cases: Sequence[Case], store: BallotStore) -> dict[str, dict[str, float]]:
+    """By corpus: each voter alone, the ensemble, and the system as `predict` runs it, cascade and rules included."""
+    task, table = system.task, {}
+    for corpus in dict.fromkeys(case.example.sentence.corpus for case in cases):
+        own = [case for case in cases if case.example.sentence.corpus == corpus]
+        sentences = [case.example.sentence for case in own]
+        if task == "1":
+            rated = zip(own, _judged(system.election, sentences, store), strict=True)
+            rows = [
+                (
+                    [
+                        replace(gold, valence=one.vote.valence, arousal=one.vote.arousal)
+                        for gold, one in zip(case.example.opinions, judged, strict=True)
+                    ],
+                    case.example.opinions,
+                )
+                for case, judged in rated
+                if judged
+            ]
+            table[corpus] = {"system": scores(rows, "1")["RMSE_VA"] or 0.0} if rows else {}
+            continue
+        panels = system.manifest.ensemble.for_corpus(corpus)
+        alone = {panel.voters[0]: panel for panel in reversed(panels) if len(panel.voters) == 1}
+        table[corpus] = {name: f1(alone[name], own, task) for name in own[0].ballots if name in alone}
+        table[corpus]["ensemble"] = f1(panels[0], own, task)
+        final = zip(own, _judged(system.election, sentences, store), strict=True)
+        table[corpus]["system"] = Tally.total(case.tally(judged, task) for case, judged in final).f1
+    return table

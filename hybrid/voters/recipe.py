@@ -1,0 +1,47 @@
+"""What every kind of voter is built from, and built with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hybrid.ballots import Voter
+from hybrid.labelled import Conventions, Split
+from hybrid.taxonomy import Taxonomy
+
+if TYPE_CHECKING:
+    from hybrid.llm.prompts import Prompter
+
+NAME = r"^[A-Za-z0-9][\w-]*$"  # it names a folder too
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What a system's voters have in common."""
+
+    taxonomies: Mapping[str, Taxonomy]
+    conventions: Conventions
+    _prompter: "Prompter | None" = None
+
+    @property
+    def prompter(self) -> "Prompter":
+        assert self._prompter is not None, "a config with LLM voters has an `llm` section"
+        return self._prompter
+
+
+class Recipe(BaseModel):
+    """Trains and loads one kind of voter. A new kind is one subclass, and one member of the config's union."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    uses_llm: ClassVar[bool] = False
+
+    name: str = Field(pattern=NAME)
+
+    def train(self, split: Split, shared: Shared, work: Path, out: Path) -> None:
+        """Write what `load` needs to `out`. Checkpoints go to `work`, and a second call resumes from them."""
+
+    def load(self, folder: Path, shared: Shared) -> dict[str, Voter]:
+        """The voters by name. Their models load when they are first asked."""
+        raise NotImplementedError
