@@ -57,6 +57,8 @@ class Ballot(NamedTuple):
 
 
 class Voter(Protocol):
+    uses_llm: bool
+
     def covers(self, sentence: Sentence) -> bool:
         """Whether this voter reads sentences of this language and domain, and this kind of question."""
 

@@ -73,3 +73,28 @@ def reader_system(tmp_path_factory, tiny_reader):
         folder / "system",
     )
     return folder / "system"
+
+
+@pytest.fixture(scope="session")
+def llm_system(tmp_path_factory, tiny_qwen, tiny_reader):
+    """The whole path of the qwen-8b preset, on tiny models: reader, QLoRA extractor, prompted voters, rules."""
+    from hybrid.config import load_config
+    from hybrid.training import material, run
+
+    folder = tmp_path_factory.mktemp("llm")
+    extractor = {"kind": "extractor", "demonstrations": 1, "schedule": {"epochs": 2, "learning_rate": 1e-2}}
+    config = {
+        "extends": "qwen-8b",
+        "gpu_gb": 0,
+        "llm": {"model": str(tiny_qwen), "quantization": None, "engine": "transformers", "context": 2048},
+        "retries": 0,
+        "voters": [tiny_reader, extractor, {"kind": "prompted"}],
+        "rules": {"sentences": 4, "per_kind": 1},
+        "held_out": 4,
+    }
+    (folder / "tiny.yaml").write_text(yaml.safe_dump(config))
+    labels = folder / "labels.jsonl"
+    labels.write_bytes(b"\n".join((SAMPLE / "eng_restaurant_train.jsonl").read_bytes().splitlines()[:24]))
+    source = material.own(labels, labels, "eng", "restaurant", None)
+    run.finetune(load_config(str(folder / "tiny.yaml")), source, folder / "system")
+    return folder / "system"

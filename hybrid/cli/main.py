@@ -24,6 +24,8 @@ app.add_typer(data.app, name="data")
 
 def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     notes = logging.getLogger("hybrid")
     notes.setLevel(logging.INFO)
     notes.addHandler(logging.StreamHandler())

@@ -50,12 +50,14 @@ class Election:
                 self.cascade.gate not in cast or self.cascade.settles(cast[self.cascade.gate])
             ):
                 panels = [panel for panel in panels if panel.voters == (self.cascade.gate,)]
-        for panel in panels:
-            if all(
-                self.voters[v].covers(sentence) and not (v in cast and cast[v].error) for v in panel.voters
-            ):
-                return panel
-        return None
+        failed = {name for name, ballot in cast.items() if ballot.error}
+
+        def available(name: str) -> bool:
+            # After a failure the language model is not asked again: its other voters would mostly fail too.
+            ruled_out = name in failed or (failed and name not in cast and self.voters[name].uses_llm)
+            return not ruled_out and self.voters[name].covers(sentence)
+
+        return next((panel for panel in panels if all(map(available, panel.voters))), None)
 
     def decide(
         self, sentences: Sequence[Sentence], level: Level, store: BallotStore | None = None

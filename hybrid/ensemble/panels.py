@@ -17,6 +17,7 @@ from hybrid.records import Task
 
 Panel = Annotated[Agreement | Calibrated, Field(discriminator="kind")]
 Method = Literal["learned", "weighted", "equal"]
+_MOST_FAILURES = 0.1
 
 
 class Ensemble(BaseModel):
@@ -81,7 +82,14 @@ def fit_panels(
     groups.setdefault(tuple(everywhere), list(cases))
     panels: dict[str, tuple[Panel, ...]] = {}
     for voters, own in groups.items():
-        teams = [voters, tuple(voter for voter in voters if voter in local), *((voter,) for voter in voters)]
+        # In a panel, a voter that often fails would leave as many rows `partial`.
+        failures = {voter: sum(bool(case.ballots[voter].error) for case in own) for voter in voters}
+        reliable = tuple(v for v in voters if method == "equal" or failures[v] <= _MOST_FAILURES * len(own))
+        teams = [
+            reliable,
+            tuple(voter for voter in voters if voter in local),
+            *((voter,) for voter in voters),
+        ]
         for corpus, ranked in _ranked(method, [t for t in dict.fromkeys(teams) if t], own, task).items():
             if corpus != "*" or voters == tuple(everywhere):
                 panels.setdefault(corpus, tuple(ranked))

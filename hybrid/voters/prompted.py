@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hybrid.llm.prompts import Prompter
 
 
-@dataclass(frozen=True)
+@dataclass
 class LlmVoter:
     prompter: "Prompter"
     template: str
@@ -24,6 +24,7 @@ class LlmVoter:
     demonstrations: int
     covers: Callable[[Sentence], bool]
     adapter: str | None = None
+    uses_llm: bool = True
 
     def start(self) -> None:
         self.prompter.llm.start()

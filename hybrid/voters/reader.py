@@ -73,6 +73,8 @@ class Network(Protocol):
 class EncoderVoter:
     """A trained network. In a domain whose categories it has not learnt, descriptions choose them."""
 
+    uses_llm = False
+
     def __init__(
         self, labels: Labels, load: Callable[[Labels], Network], shared: Shared, *, rates: bool
     ) -> None:
