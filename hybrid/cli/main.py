@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hybrid.cli import data, evaluate, finetune
+from hybrid.cli import data, evaluate, finetune, predict
 from hybrid.errors import InputError
 from hybrid_serving.engine import EngineError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(finetune.finetune)
+app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.add_typer(data.app, name="data")
 

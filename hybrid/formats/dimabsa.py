@@ -10,6 +10,7 @@ from hybrid.records import LIST_NAMES, NULL, POLARITIES, Opinion, Polarity, Span
 
 _NAME = re.compile(r"(?:^|_)(eng|jpn|rus|tat|ukr|zho)_([a-z]+)_(train|dev|test)(?:_task([123])|_alltasks)")
 _POLARITIES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
+_GIVERS = tuple(dict.fromkeys(("Aspect", *LIST_NAMES.values())))
 
 
 class OfficialName(NamedTuple):
@@ -87,3 +88,17 @@ def parse_labels(row: Mapping[str, Any]) -> tuple[Task, tuple[Opinion, ...]] | N
             opinions = tuple(map(parse_opinion, entries))
             return task_of(opinions[0]) if opinions else task, opinions
     return None
+
+
+def parse_given(row: Mapping[str, Any]) -> tuple[str, ...] | None:
+    """The aspects for task 1 to rate: the row's `Aspect`, or else those of its labels."""
+    given = next((row[name] for name in _GIVERS if row.get(name) is not None), None)
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return (given,) if given.strip() else ()
+    if isinstance(given, list):
+        aspects = [(item.get("Aspect") or NULL) if isinstance(item, dict) else item for item in given]
+        if all(isinstance(aspect, str) for aspect in aspects):
+            return tuple(aspects)
+    raise ValueError(f'the aspects are {given!r:.60}. Write them as a list, such as ["soup", "waiter"].')

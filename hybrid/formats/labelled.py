@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hybrid.errors import InputError
-from hybrid.formats.dimabsa import parse_labels
-from hybrid.formats.tables import read_table
+from hybrid.formats.results import numbered_records
+from hybrid.formats.source import FileOptions
 from hybrid.records import Opinion, Task
 
 
@@ -20,20 +19,22 @@ class LabelledRow:
     task: Task
     opinions: tuple[Opinion, ...]
     line: int
+    failed: bool = False  # `predict` could not read it, so its lack of opinions is no label
 
 
 def read_labelled(
     path: Path, text_column: str | None = None, id_column: str | None = None
 ) -> list[LabelledRow]:
-    rows = []
-    for line, cells in read_table(path):
-        try:
-            labels = parse_labels(cells)
-        except ValueError as error:
-            raise InputError(str(error), path, line) from None
-        if labels is None:
-            raise InputError("this row has no Quadruplet, Triplet or Aspect_VA list.", path, line)
-        id = str(cells.get(id_column or "ID", len(rows) + 1))
-        text = cells.get(text_column or "Text")
-        rows.append(LabelledRow(id, text, cells.get("Lang"), cells.get("Domain"), *labels, line))
-    return rows
+    return [
+        LabelledRow(
+            str(r.id),
+            r.text if has_text else None,
+            r.lang,
+            r.domain,
+            r.task,
+            r.opinions,
+            line,
+            r.status == "failed",
+        )
+        for line, has_text, r in numbered_records(path, FileOptions(text_column, id_column))
+    ]

@@ -1,18 +1,24 @@
-"""Users' files as numbered rows of named cells."""
+"""Users' files, in any format, as numbered rows in the record's own spelling."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-from hybrid.errors import InputError
+from hybrid.formats import aste
+from hybrid.formats.columns import find_columns, peeked, with_our_names
+from hybrid.formats.json_files import read_json
+from hybrid.formats.source import Entry, Source
+
+FORMATS = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".txt": "text"}
 
 
-def read_table(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                try:
-                    yield number, json.loads(line.decode("utf-8-sig"))
-                except ValueError as error:
-                    raise InputError(str(error), path, number) from None
+def _read_text(source: Source) -> Iterator[Entry]:
+    for number, line in enumerate(source.lines(source.encoding), 1):
+        if line.strip():
+            yield Entry(number, {"Text": line.rstrip("\r\n")})
+
+
+def read_table(source: Source, *, needs_text: bool = True) -> Iterator[Entry]:
+    first = source.start.lstrip(b"\xef\xbb\xbf \r\n").decode(errors="replace").partition("\n")[0]
+    is_json = FORMATS.get(source.path.suffix.lower()) == "json" or first.startswith("{")
+    reader = read_json if is_json else aste.read_aste if aste.LINE.fullmatch(first) else _read_text
+    sample, entries = peeked(reader(source))
+    return with_our_names(entries, find_columns(source, sample, needs_text=needs_text))
