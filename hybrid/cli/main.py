@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hybrid.cli import data, evaluate, finetune, predict
+from hybrid.cli import data, evaluate, export, finetune, predict, report
 from hybrid.errors import InputError
 from hybrid_serving.engine import EngineError
 
@@ -19,7 +19,9 @@ app = typer.Typer(
 )
 app.command()(finetune.finetune)
 app.command()(predict.predict)
+app.command()(report.report)
 app.command()(evaluate.evaluate)
+app.command()(export.export)
 app.add_typer(data.app, name="data")
 
 
