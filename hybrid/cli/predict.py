@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,17 +77,17 @@ def predict(
 
         described = read_taxonomy(taxonomy)
         domain = domain or described.domain
-    with open_reviews(
-        path, FileOptions(text_column, id_column, format, encoding, sheet), lang, domain
-    ) as reviews:
+    stated = FileOptions(text_column, id_column, format, encoding, sheet)
+    with open_reviews(path, stated, lang, domain) as reviews:
         survey = reviews.survey()
         from hybrid.batch.run import Run
         from hybrid.manifest import find_system
         from hybrid.system import System
 
         served = {name: value for name, value in (("engine", engine), ("url", vllm_url)) if value}
-        settings = {"taxonomy": described, "engine": served, "llm_budget": llm_budget}
-        with System(find_system(system), taxonomy=described, engine=served, llm_budget=llm_budget) as loaded:
+        folder = find_system(system)
+        load = partial(System, folder.resolve(), taxonomy=described, engine=served, llm_budget=llm_budget)
+        with load() as loaded:
             if served and loaded.llm is None:
                 log.warning("This system has no language model, so --engine and --vllm-url change nothing.")
             loaded.router.check(lang, domain)
@@ -94,11 +95,12 @@ def predict(
             if out and ray:
                 from hybrid.batch.ray import Cluster
 
-                summary = run.to_file(out, Cluster(ray, workers, worker_gpus).workers(run, settings))
+                cluster = Cluster(ray, load, loaded.fingerprint, run.task, workers, worker_gpus)
+                summary = run.to_file(out, cluster)
+            elif out:
+                summary = run.to_file(out)
             else:
-                summary = (
-                    run.to_file(out) if out else _print(run, sys.stdout.isatty() if table is None else table)
-                )
+                summary = _print(run, sys.stdout.isatty() if table is None else table)
     _conclude(summary, out)
 
 

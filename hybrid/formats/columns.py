@@ -1,16 +1,12 @@
 """Which of a file's columns holds the review, and which its ID, language and domain."""
 
-import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from hybrid.formats.source import Entry, Source
-from hybrid.records import LIST_NAMES
-
-log = logging.getLogger(__name__)
 
 SAMPLE = 200  # rows that a file's layout is judged by
 _TEXT_NAME = re.compile(
@@ -19,8 +15,8 @@ _TEXT_NAME = re.compile(
     r"|(评论|評論|评价|評價)(内容|內容)?|内容|內容|文本|(レビュー|口コミ|クチコミ|コメント)(本文|内容)?|本文|テキスト"
 )
 _ID_NAMES = ("id", "reviewid", "commentid", "feedbackid", "sentenceid", "textid")
-_OURS = ("Lang", "Domain", "Aspect", *LIST_NAMES.values())
-_PROSE = re.compile(r"\w\W* +\S+ +\S+ +\S|[\u3040-\u9fff]{6}")
+_OURS = ("Lang", "Domain", "Aspect", "Quadruplet", "Triplet", "Aspect_VA")
+_PROSE = re.compile(r"\w\W*\s+\S+\s+\S+\s+\S|[\u3040-\u9fff]{6}")
 
 
 def folded(name: str) -> str:
@@ -57,16 +53,25 @@ def _text_column(source: Source, names: Sequence[str], sample: Sequence[Entry], 
     named = [name for name in names if is_text_name(name)]
     plain = [name for name in named if folded(re.sub(r" \(\d+\)$", "", name)) == "text"]
     twice = [name for name in names if name.endswith(" (2)") and name[:-4] in (plain or named)]
-    prose = [n for n in names if 2 * sum(is_prose(entry.cells.get(n)) for entry in sample) >= len(sample)]
+    prose = [
+        name
+        for name in names
+        if (needed or folded(name) not in ("aspect", "opinion", "error"))
+        and 2 * sum(is_prose(entry.cells.get(name)) for entry in sample) >= len(sample)
+    ]
     candidates = ([find("Text", plain) or ""] if plain else named) + twice or prose
     if len(candidates) == 1:
         if not plain:
-            log.info("%s: the text is the column %r.", source.name, candidates[0])
+            source.note(f"the text is the column {candidates[0]!r}.")
         return candidates[0]
     if not (needed or candidates):
         return None
     cause = "several columns may hold the review" if candidates else "no column looks like reviews"
     raise source.fault(f"{cause}. Give --text-column one of {_listed(candidates or names)}.")
+
+
+def column_names(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(name for entry in entries for name in entry.cells))
 
 
 class Columns(NamedTuple):
@@ -80,7 +85,7 @@ def find_columns(source: Source, sample: Sequence[Entry], *, needs_text: bool) -
         if sample and sample[0].error:
             raise source.fault(sample[0].error, sample[0].line)
         return Columns("Text", "ID")
-    names = list(dict.fromkeys(name for entry in good for name in entry.cells))
+    names = column_names(good)
     text = _text_column(source, names, good, needs_text)
     if source.options.id_column:
         return Columns(text, _chosen(source, source.options.id_column, names, "--id-column"))
@@ -111,7 +116,7 @@ def with_our_names(entries: Iterable[Entry], columns: Columns) -> Iterator[Entry
             yield Entry(entry.line, dict(zip(new, entry.cells.values(), strict=True)), entry.error)
 
 
-def aside(name: str, taken: Iterable[str]) -> str:
+def aside(name: str, taken: Container[str]) -> str:
     """A free name for a user's column that has one of ours."""
     while name in taken:
         name = f"input_{name}"

@@ -58,18 +58,11 @@ def _record(cells: Mapping[str, Any], number: int) -> Record:
 
 def numbered_records(path: Path, options: FileOptions) -> Iterator[tuple[int, bool, Record]]:
     """Each record, after its line and whether the file gives its text."""
-    source, number = Source(path, str(path), options), 0
-    for line, cells, error in read_table(source, needs_text=False):
+    source = Source(path, str(path), options)
+    for number, (line, cells, error) in enumerate(read_table(source, labelled=True), 1):
         try:
             if error:
                 raise ValueError(error)
-            if "data" in cells and "annotations" in cells:
-                from hybrid.labelling.studio import from_studio
-
-                if (annotated := from_studio(cells)) is None:
-                    continue
-                cells = annotated
-            number += 1
             record = _record(cells, number)
         except ValueError as fault:
             raise source.fault(str(fault), line) from None

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 from hybrid.errors import InputError
 from hybrid.formats.columns import aside, word
 from hybrid.formats.dimabsa import official_name, parse_given
+from hybrid.formats.kinds import KINDS, extension
 from hybrid.formats.results import has_labels, is_ours, own_columns, row_id
 from hybrid.formats.source import Entry, FileOptions, Source
-from hybrid.formats.tables import FORMATS, read_table
+from hybrid.formats.tables import read_table
 from hybrid.records import LIST_NAMES, Row, Task
 
 log = logging.getLogger(__name__)
@@ -71,7 +72,8 @@ class Reviews:
         except ValueError as fault:
             error = error or str(fault)
         columns = own_columns(cells)
-        columns.pop("Aspect", None)
+        if isinstance(columns.get("Aspect"), list):
+            del columns["Aspect"]
         if self.folder:
             columns[aside("File", columns)] = source.path.relative_to(self.folder).as_posix()
         return Row(
@@ -115,9 +117,9 @@ def _files(folder: Path) -> list[Path]:
         for path in folder.rglob("*")
         if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
-    if not (files := [path for path in visible if path.suffix.lower() in FORMATS]):
-        raise InputError(f"this folder has no file that ends in {', '.join(FORMATS)}.", folder)
-    if others := [path for path in visible if path.suffix.lower() not in FORMATS]:
+    if not (files := [path for path in visible if extension(path) in KINDS]):
+        raise InputError(f"this folder has no file that ends in {', '.join(KINDS)}.", folder)
+    if others := [path for path in visible if extension(path) not in KINDS]:
         log.warning(
             "%s: leaving out %d files of other kinds, such as %s.", folder, len(others), others[0].name
         )

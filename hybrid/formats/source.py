@@ -3,7 +3,7 @@
 import codecs
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -53,6 +53,13 @@ class Source:
     path: Path
     name: str  # for messages: standard input has a path too, which means nothing to the user
     options: FileOptions = FileOptions()
+    _noted: set[str] = field(default_factory=set, compare=False)
+
+    def note(self, message: str) -> None:
+        """Say what was chosen for the user, once, however often the file is read."""
+        if message not in self._noted:
+            self._noted.add(message)
+            log.info("%s: %s", self.name, message)
 
     def fault(self, message: str, line: int | None = None) -> InputError:
         return InputError(message, self.name, line)
@@ -106,9 +113,7 @@ class Source:
             m for m in found if m.chaos < found[0].chaos + 0.02 and m.coherence > found[0].coherence - 0.1
         ]
         if len(close) == 1:
-            log.info(
-                "%s is not UTF-8. Reading it as %s; --encoding chooses another.", self.name, close[0].encoding
-            )
+            self.note(f"this is not UTF-8. Reading it as {close[0].encoding}; --encoding chooses another.")
             return close[0].encoding
         line = next((n for n, text in enumerate(self.raw_lines("utf-8"), 1) if _BAD in text), None)
         may_be = f" It may be {' or '.join(match.encoding for match in close)}." if close else ""
@@ -126,6 +131,8 @@ class Source:
         for number, line in enumerate(self.raw_lines(encoding), 1):
             if _BAD in line:
                 raise self.undecodable(encoding, number)
+            if number == 1 and "\0" in line[:2]:
+                raise self.fault("this is not text, or is UTF-16 with no mark. Save it as UTF-8.", number)
             if len(line) == MAX_LINE:
                 raise self.fault(f"a line may have {MAX_LINE:,} characters. Put one review on each.", number)
             yield line.removeprefix("\ufeff")  # files that were joined have marks further down too
