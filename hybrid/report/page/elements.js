@@ -27,7 +27,7 @@ function topicName(topic) {
 
 const toneOf = (valence) => (valence < contents.bands[0] ? "negative" : valence > contents.bands[1] ? "positive" : "neutral");
 const valenceBadge = ({ valence }) =>
-  valence === null ? span("", "") : span(`valence ${toneOf(valence)}`, valence.toFixed(1));
+  valence === null ? span("", "") : span(`valence ${toneOf(Number(valence.toFixed(1)))}`, valence.toFixed(1));
 
 function bar(parts, full) {
   const pieces = Object.entries(parts).filter(([, size]) => size).map(([tone, size]) => {

@@ -5,6 +5,9 @@ function part(selector, wanted, show) {
   if (wanted) show?.();
 }
 
+const widest = count(Math.max(contents.rows, contents.total.opinions));
+find("main").style.setProperty("--count", `max(52px, ${widest.length}ch)`);
+
 showHeadline();
 part("#nothing", !contents.total.opinions);
 part("#overview", contents.total.opinions, () => {
