@@ -1,5 +1,6 @@
 """Exports, corrected and read back as `finetune --train` reads them."""
 
+import csv
 import json
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -66,6 +67,24 @@ def test_a_corrected_valence_leaves_no_stale_polarity(tmp_path):
     out.write_bytes(out.read_bytes().replace(b"7.25", b"2.5"))
     [corrected] = read_labelled(out)[0].opinions
     assert (corrected.valence, corrected.polarity) == (2.5, None)
+
+
+def test_a_spreadsheet_corrected_as_the_manual_says(tmp_path):
+    out = tmp_path / "fix.csv"
+    export_rows(written(tmp_path / "pred.jsonl", REVIEWS[:2]), out, 2)
+    with out.open(encoding="utf-8-sig", newline="") as file:
+        lines = {line["Aspect"]: line for line in csv.DictReader(file)}
+    added = {"Aspect": "NULL", "Category": "SERVICE#GENERAL", "Opinion": "rude", "Valence": 3, "Arousal": 7}
+    with out.open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, lines["soup"])
+        table.writeheader()
+        table.writerows(
+            [lines["soup"] | {"Aspect": "Tasty soup"}, added, lines["Soup"] | dict.fromkeys(added)]
+        )
+    assert {row.id: [(o.aspect, o.aspect_span) for o in row.opinions] for row in read_labelled(out)} == {
+        "007": [("Tasty soup", None), ("NULL", None)],
+        "2": [],
+    }
 
 
 def test_the_command_writes_a_config_that_offers_what_the_tasks_use(tmp_path, hybrid_command):
