@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hybrid.cli import data, evaluate, export, finetune, predict, report
+from hybrid.cli import bundle, data, doctor, evaluate, export, finetune, predict, report, serve
 from hybrid.errors import InputError
 from hybrid_serving.engine import EngineError
 
@@ -19,9 +19,12 @@ app = typer.Typer(
 )
 app.command()(finetune.finetune)
 app.command()(predict.predict)
+app.command()(serve.serve)
 app.command()(report.report)
 app.command()(evaluate.evaluate)
 app.command()(export.export)
+app.command()(doctor.doctor)
+app.command()(bundle.bundle)
 app.add_typer(data.app, name="data")
 
 
