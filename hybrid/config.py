@@ -10,12 +10,15 @@ from hybrid.ensemble.panels import Method
 from hybrid.errors import InputError
 from hybrid.formats.yaml_file import load_yaml, validated
 from hybrid.voters.extractor import ExtractorRecipe
+from hybrid.voters.prompt_reader import PromptReaderRecipe
 from hybrid.voters.prompted import PromptedRecipe
 from hybrid.voters.reader import ReaderRecipe
 from hybrid_configs import PRESETS
 from hybrid_serving.settings import EngineSettings
 
-AnyRecipe = Annotated[PromptedRecipe | ExtractorRecipe | ReaderRecipe, Field(discriminator="kind")]
+AnyRecipe = Annotated[
+    PromptedRecipe | ExtractorRecipe | ReaderRecipe | PromptReaderRecipe, Field(discriminator="kind")
+]
 
 
 class Mining(BaseModel):

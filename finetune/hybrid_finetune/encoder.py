@@ -1,17 +1,15 @@
 """A Hugging Face encoder made ready to train, in full or through LoRA, and rebuilt from what was trained."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from hybrid_finetune import adapters, hardware
 
-Network = TypeVar("Network", bound=torch.nn.Module)
 
-
-def _load(model: Path, dtype: torch.dtype, attention: str | None = None) -> Any:
+def load_encoder(model: Path, dtype: torch.dtype, attention: str | None = None) -> Any:
     from transformers import AutoConfig, AutoModel
 
     config = AutoConfig.from_pretrained(model)
@@ -25,7 +23,7 @@ def _load(model: Path, dtype: torch.dtype, attention: str | None = None) -> Any:
 def trainable_encoder(model: Path, lora_rank: int) -> Any:
     """Word embeddings stay frozen either way: words that training never sees keep their place."""
     dtype = hardware.dtype() if lora_rank else torch.float32
-    encoder = _load(model, dtype, hardware.training_attention())
+    encoder = load_encoder(model, dtype, hardware.training_attention())
     encoder.get_input_embeddings().weight.requires_grad_(False)
     if lora_rank:
         linear = [name for name, module in encoder.named_modules() if isinstance(module, torch.nn.Linear)]
@@ -33,19 +31,16 @@ def trainable_encoder(model: Path, lora_rank: int) -> Any:
     return encoder
 
 
-def restore(model: Path, weights: Mapping[str, torch.Tensor], build: Callable[[Any], Network]) -> Network:
-    """The trained network, ready to run. `build` puts the heads on an encoder, which it names `encoder`.
-
-    LoRA is merged in fp32, so it costs nothing to run and is not rounded away first.
-    """
-    encoder = _load(model, torch.float32)
-    network = build(encoder).requires_grad_(False).eval()
-    for name, weight in weights.items():
+def merge(base: Mapping[str, torch.Tensor], trained: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """The base model's weights with the trained ones applied. LoRA is added in fp32, and then costs nothing."""
+    merged = dict(base)
+    for name, weight in trained.items():
         if ".lora_A." in name:
-            up = weights[name.replace(".lora_A.", ".lora_B.")]
-            layer = network.get_parameter(name.partition(".lora_A.")[0] + ".weight")
-            layer.addmm_(up.float(), weight.float(), alpha=adapters.SCALE)
+            up, layer = (
+                trained[name.replace(".lora_A.", ".lora_B.")],
+                name.partition(".lora_A.")[0] + ".weight",
+            )
+            merged[layer] = base[layer].float().addmm(up.float(), weight.float(), alpha=adapters.SCALE)
         elif ".lora_B." not in name:
-            network.get_parameter(name).copy_(weight)
-    encoder.to(hardware.dtype())
-    return network.to(hardware.device())
+            merged[name] = weight
+    return merged

@@ -22,8 +22,8 @@ def dtype() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def autocast() -> torch.autocast:
-    return torch.autocast(device().type, torch.bfloat16, enabled=dtype() == torch.bfloat16)
+def autocast(wanted: bool = True) -> torch.autocast:
+    return torch.autocast(device().type, torch.bfloat16, enabled=wanted and dtype() == torch.bfloat16)
 
 
 def training_attention() -> str | None:

@@ -52,6 +52,16 @@ def targets(examples: Sequence[Example], passages: Passages, chosen: Ints, label
     }
 
 
+def label_loss(categories: Tensor, polarities: Tensor, va: Tensor, gold: Tensor, gold_va: Tensor) -> Tensor:
+    """For gold pairs, over the labels that each has. VA pays for Euclidean distance, as cF1 does."""
+    rated = ~gold_va[:, 0].isnan()
+    return (
+        F.cross_entropy(categories, gold[:, 5], reduction="sum")
+        + F.cross_entropy(polarities, gold[:, 6], reduction="sum")
+        + ((va[rated] - gold_va[rated]).square().sum(-1) + 1e-3).sqrt().sum()
+    )
+
+
 def _is_gold(terms: Terms, places: Tensor) -> Tensor:
     """Which candidate is which gold term."""
     return (terms.place[:, None] == places).all(-1)
@@ -97,10 +107,7 @@ class Objective(nn.Module):
 
         pair, entry = matches.nonzero(as_tuple=True)
         categories = network.category_logits(pairs.vector[pair], batch["settings"][passage[pair], 1])
-        loss += F.cross_entropy(categories, gold[entry, 5], reduction="sum")
-        loss += F.cross_entropy(network.polarity(pairs.vector[pair]), gold[entry, 6], reduction="sum")
-        rated = ~batch["pair_va"][entry, 0].isnan()
-        miss = pairs.va[pair[rated]] - batch["pair_va"][entry[rated]]
-        loss += (miss.square().sum(-1) + 1e-3).sqrt().sum()  # cF1 pays for Euclidean distance
+        polarities = network.polarity(pairs.vector[pair])
+        loss += label_loss(categories, polarities, pairs.va[pair], gold[entry], batch["pair_va"][entry])
         ratings = network.rate(units, batch["given"], opinions)
-        return loss + _RATING_WEIGHT * (ratings - batch["given_va"]).square().sum()  # task 1 for its square
+        return loss + _RATING_WEIGHT * (ratings - batch["given_va"]).square().sum()

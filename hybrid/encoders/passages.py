@@ -3,6 +3,7 @@
 Everything is held in flat arrays, so that a batch is a few gathers however many sentences it has.
 """
 
+import json
 import random
 from collections.abc import Sequence
 from itertools import chain
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from hybrid.ballots import Sentence
+from hybrid.errors import InputError
 from hybrid.records import Span
 from hybrid.text.fold import UNIT, fold
 from hybrid_finetune.batching import by_length
@@ -30,12 +32,14 @@ class Vocabulary:
     """An encoder's tokenizer, set to cut long text into overlapping windows."""
 
     def __init__(self, model: Path, window: int) -> None:
-        from transformers import AutoTokenizer
-
-        loaded = AutoTokenizer.from_pretrained(model)
-        self.tokenizer: Tokenizer = loaded.backend_tokenizer
-        self.pad: int = loaded.pad_token_id
-        self.mask: int = loaded.mask_token_id
+        if not (model / "tokenizer.json").is_file():
+            raise InputError(
+                "this model has no tokenizer.json. Write one with transformers: "
+                "AutoTokenizer.from_pretrained(FOLDER).save_pretrained(FOLDER).",
+                model,
+            )
+        self.tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
+        self.pad: int = json.loads((model / "config.json").read_bytes()).get("pad_token_id") or 0
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(window, stride=window // 4)
 
@@ -64,7 +68,7 @@ class Passages:
     def __init__(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> None:
         self.pad = vocabulary.pad
         self.folded = [fold(sentence.text, sentence.lang) for sentence in sentences]
-        texts = [folded.text.translate(_DEFUSE) for folded in self.folded]
+        self.texts = texts = [folded.text.translate(_DEFUSE) for folded in self.folded]
         windows = [[whole, *whole.overflowing] for whole in vocabulary.tokenizer.encode_batch(texts)]
         self.owner = np.repeat(np.arange(len(texts)), [len(own) for own in windows])
         encodings = list(chain.from_iterable(windows))
@@ -127,6 +131,11 @@ class Passages:
         starts, ends = self.starts[own], self.ends[own]
         first, last = int(np.searchsorted(ends, start, "right")), int(np.searchsorted(starts, end)) - 1
         return (first, last) if first <= last and starts[0] <= start and end <= ends[-1] else None
+
+    def term(self, passage: int, first: int, last: int) -> str:
+        """A run of units, as the model sees it."""
+        edge = self.unit_edges[passage]
+        return self.texts[self.owner[passage]][self.starts[edge + first] : self.ends[edge + last]]
 
     def spans(self, passages: Ints, first: Ints, last: Ints) -> list[Span | None]:
         """The spans of the typed text that runs of units stand for."""

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 
 from hybrid.ballots import Ballot, Sentence, Vote
+from hybrid.encoders.backbone import batch_tokens, restore
 from hybrid.encoders.heads import PairScores, cast_votes
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.passages import Ints, Passages, Vocabulary
 from hybrid.encoders.span_pair import SpanPair, Terms, Units
 from hybrid.text.align import Aligner
 from hybrid_finetune import hardware
-from hybrid_finetune.encoder import restore
 
 _FLOOR = 0.02  # pairs below this are of no use even to an ensemble
 
@@ -23,9 +22,8 @@ _FLOOR = 0.02  # pairs below this are of no use even to an ensemble
 class Reading:
     def __init__(self, base: Path, weights: Path, labels: Labels, size: int, window: int) -> None:
         self.labels, self.vocabulary = labels, Vocabulary(base, window)
-        self.network = restore(base, load_file(weights), lambda encoder: SpanPair(encoder, labels, size))
+        self.network = restore(base, weights, lambda encoder: SpanPair(encoder, labels, size))
         self._device = hardware.device()
-        self._tokens = 32768 if self._device.type == "cuda" else 1024
 
     @torch.inference_mode()
     def ballots(self, sentences: Sequence[Sentence]) -> list[Ballot]:
@@ -36,11 +34,13 @@ class Reading:
         given, asked = _given(sentences, passages)
         ratings = np.full((len(given), 2), 5.0)  # text without a word is neither good nor bad
         found = []
-        for chosen in passages.batches(self._tokens):
+        for chosen in passages.batches(batch_tokens()):
             batch = passages.tensors(chosen) | {"settings": torch.from_numpy(settings[chosen])}
             batch = {name: tensor.to(self._device) for name, tensor in batch.items()}
             with hardware.autocast():
                 units = self.network.units(self.network.encode(batch), batch)
+            # On a CPU these small products stay in fp32: in bf16 their rounding would vary with the batch.
+            with hardware.autocast(self._device.type != "cpu"):
                 logits, _ = self.network.span_logits(units, batch["sizes"])
                 aspects, opinions = (self.network.candidates(units, logits, role) for role in (0, 1))
                 found.append(self._pairs(units, aspects, opinions, batch["settings"], chosen))

@@ -91,7 +91,7 @@ class SpanPair(nn.Module):
         )
         ahead, back = self.lstm[0](vectors)[0], self.lstm[1](vectors[rows, mirror])[0][rows, mirror]
         vectors = self.drop(vectors + torch.cat([ahead, back], -1))
-        return Units(vectors, F.pad(vectors.cumsum(1), (0, 0, 1, 0)), states[:, 0], setting)
+        return Units(vectors, F.pad(vectors.cumsum(1), (0, 0, 1, 0)), states[:, 0].float(), setting)
 
     def span_logits(self, units: Units, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """Logits by passage, first unit x width, and role; and which of those spans exist."""

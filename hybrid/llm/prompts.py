@@ -102,7 +102,7 @@ class Prompter:
                     self._instructions(template, sentence.lang, sentence.domain, sentence.style, answers),
                     [self._shot(example, answers) for example in nearest[index]],
                     text,
-                    80 + 3 * self.llm.chat.count(text),
+                    96 + 3 * self.llm.chat.count(text) // 2,  # a reply that needs more is asked again
                     answers.schema,
                     partial(answers.read, sentence),
                     adapter,

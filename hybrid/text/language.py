@@ -18,16 +18,18 @@ LANGUAGES = {
     "zho": ("zh", "chi", "cmn", "yue", "wuu", "cn", "chinese"),
 }
 _CODES = {spelling: code for code, spellings in LANGUAGES.items() for spelling in (code, *spellings)}
-_SCRIPTS = {
+_SCRIPTS = {  # the first that occurs in a text names its likely languages, the likeliest first
     regex.compile(r"[\p{Hiragana}\p{Katakana}]"): ("jpn",),
     regex.compile(r"\p{Han}"): ("zho", "jpn"),
+    regex.compile(r"[әөүҗңһ]"): ("tat",),
+    regex.compile(r"[іїєґ]"): ("ukr",),
     regex.compile(r"\p{Cyrillic}"): ("rus", "ukr", "tat"),
     regex.compile(r"\p{Latin}"): ("eng",),
 }
 _NOISE = regex.compile(r"https?://\S+|\S+@\S+|<[^<>\s]*>")
 _LETTER = regex.compile(r"\p{L}")
 _SAMPLE = 600  # characters; more do not change the answer
-_DOUBT = 1.6  # how far another language must lead one of the system's, in log odds per root byte
+_DOUBT = 8.5  # how far another language must lead one of the system's, in log odds
 
 
 def language_code(name: str) -> str:
@@ -53,12 +55,8 @@ def detect_language(text: str, known: Collection[str]) -> str:
     ranked = _identifier().rank(sample)
     best, top = language_code(ranked[0][0]), ranked[0][1]
     fitting = next((langs for script, langs in _SCRIPTS.items() if script.search(sample)), ())
-    if best in known:
-        return best
-    for name, score in ranked:
-        if (code := _CODES.get(name)) in fitting and code in known:
-            # A product name in Latin letters does not make a Chinese or Japanese review any less so.
-            ideographic = code in ("jpn", "zho") and best not in ("jpn", "zho", "ko")
-            if ideographic or top - score < _DOUBT * math.sqrt(len(sample.encode())):
-                return code
-    return best
+    # A product name in Latin letters does not make a Chinese or Japanese review any less so.
+    ideographic = bool({"jpn", "zho"} & set(fitting)) and best not in ("jpn", "zho", "ko")
+    margin = math.inf if ideographic else _DOUBT / 2 if best in known else _DOUBT
+    close = {_CODES.get(name) for name, score in ranked if top - score <= margin}
+    return next((code for code in fitting if code in known and code in close), best)
