@@ -139,7 +139,7 @@ def _conclude(summary: "Summary", out: Path | None) -> None:
     if summary.error:
         notes.append(f"The first error is on {printable(summary.error)}")
     if summary.retry and out:
-        notes.append(f"A voter failed on {summary.retry:,} of them. The same command tries only those again.")
+        notes.append(f"A voter failed on {summary.retry:,} of them. The same command tries those again.")
     typer.echo("\n".join(notes), err=True)
     if summary.counts["failed"]:
         raise typer.Exit(1)

@@ -10,7 +10,7 @@ from hybrid.formats.source import Entry, Source
 from hybrid.records import NULL, Opinion, Span
 
 # Some copies have empty or tagged fields between the tokens and the triplets.
-LINE = re.compile(r"(?P<text>.*?)####(?!#)(?:.*####)?\s*(?P<triplets>\[\s*(?:[(\[].*)?\])[\s#]*")
+LINE = re.compile(r"(?P<text>.*?)(?:####)+(?!#)(?:.*####)?\s*(?P<triplets>\[\s*(?:[(\[].*)?\])[\s#]*")
 _FORM = "Write it as tokens####[([aspect indices], [opinion indices], 'POS'), ...]."
 
 

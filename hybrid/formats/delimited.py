@@ -42,7 +42,8 @@ def _fit(lines: Sequence[str], separator: str, text_column: str | None) -> tuple
     names, body = rows[header.at].cells, rows[header.at :]
     even = sum(len(row.cells) == len(names) for row in body) / len(body)
     spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
-    return (header.credible, len(names) > 1, header.named, even, len(names)), spaced
+    is_table = len(names) > 1 and (header.named or even > 0.5)
+    return (header.credible, is_table, header.named, even, len(names)), spaced
 
 
 def _grid(source: Source, lines: Iterator[str], separator: str, spaced: bool) -> Iterator[GridRow]:

@@ -1,6 +1,7 @@
 """A table with one row per opinion, as we write it or as someone has corrected it, gathered into reviews."""
 
 import math
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -25,8 +26,9 @@ def flat_columns(names: Sequence[str]) -> dict[str, str] | None:
 
 
 def _number(value: object) -> float:
+    """As typed on any keyboard: with a decimal comma, or in full-width digits."""
     try:
-        return float(str(value).replace(",", "."))  # a decimal comma: none of ours reaches a thousand
+        return float(unicodedata.normalize("NFKC", str(value)).replace(",", "."))
     except ValueError:
         return math.nan
 
@@ -79,6 +81,11 @@ def _list_name(columns: Collection[str]) -> str:
     return LIST_NAMES["aste" if "Polarity" in columns else "aope"]
 
 
+def _is_review(cells: Mapping[str, Any], listed: str) -> bool:
+    """A row of totals or notes has no text, no opinion and no status."""
+    return cells.get("Text") != "" or bool(cells[listed] or cells.get("Status"))
+
+
 def gathered(entries: Iterable[Entry], ours: Mapping[str, str], *, guarded: bool) -> Iterator[Entry]:
     """Read whole, since someone may have sorted the table, and parted a review's rows."""
     plain = unguarded if guarded else lambda cell: cell
@@ -108,4 +115,4 @@ def gathered(entries: Iterable[Entry], ours: Mapping[str, str], *, guarded: bool
             error = str(fault)
         if error and not reviews[at].error:
             reviews[at] = Entry(line, reviews[at].cells, error)
-    return iter(reviews)
+    return (review for review in reviews if review.error or _is_review(review.cells, listed))

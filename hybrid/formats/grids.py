@@ -30,7 +30,7 @@ def _filled(row: GridRow) -> list[str]:
 
 
 def not_blank(rows: Iterator[GridRow]) -> Iterator[GridRow]:
-    return (row for row in rows if row.error or any(str(cell).strip() for cell in row.cells))
+    return (row for row in rows if row.error or "".join(map(str, row.cells)).strip())
 
 
 def find_header(rows: Sequence[GridRow], text_column: str | None) -> Header:

@@ -47,15 +47,21 @@ def _rows(source: Source, document: Any) -> list[Any]:
     """The document's list of rows, which an API's answer wraps in an object."""
     if isinstance(document, list):
         return document
-    if not isinstance(document, dict) or any(
-        isinstance(value, str) and (is_text_name(name) or name == source.options.text_column)
-        for name, value in document.items()
-    ):
+    if not isinstance(document, dict) or not document.keys().isdisjoint(LIST_NAMES.values()):
         return [document]
+
+    def has_text(row: Any) -> bool:
+        return isinstance(row, dict) and any(
+            isinstance(value, str) and (is_text_name(name) or name == source.options.text_column)
+            for name, value in row.items()
+        )
+
     lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
-    if not lists or any(name in LIST_NAMES.values() for name in document):
+    tables = [name for name, rows in lists.items() if has_text(rows[0])]
+    # Beside a list of reviews, a `message` is the API's own; a `Text` makes the document one review.
+    if "Text" in document or "text" in document or not lists or (has_text(document) and not tables):
         return [document]
-    tables = [name for name, value in lists.items() if isinstance(value[0], dict)] or list(lists)
+    tables = tables or list(lists)
     if len(tables) > 1:
         raise source.fault(f"any of {', '.join(tables)} may hold the rows. Save one list of objects.")
     return lists[tables[0]]

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -23,8 +23,9 @@ _MARKS = {  # UTF-32's little-endian mark begins with UTF-16's
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-# What Windows and spreadsheets write for our languages. The fewer there are, the surer the choice.
-_LEGACY = ["cp1252", "cp1251", "koi8_r", "cp932", "euc_jp", "gb18030", "cp950", "utf_16_le", "utf_16_be"]
+# What spreadsheets write for our languages. The fewer there are, the surer the choice.
+_LEGACY = ["cp1252", "mac_roman", "cp1251", "koi8_r", "cp932", "euc_jp", "gb18030", "cp950"]
+_WIDE = ["utf_16_le", "utf_16_be"]
 _BAD = "\udfff"  # half a surrogate pair, which no decoder gives for good bytes
 codecs.register_error("hybrid-mark", lambda error: (_BAD, getattr(error, "end", 0)))
 
@@ -98,17 +99,16 @@ class Source:
     def _detected(self) -> str:
         with self.open() as file:
             lines = iter(lambda: file.readline(4 * MAX_LINE), b"")
-            telling = list(islice((line for line in lines if not line.isascii() or b"\0" in line), 1000))
-        sample = b"".join(telling)
+            sample = b"".join(islice(filterfalse(bytes.isascii, lines), 1000))[:MAX_LINE]
         text = sample.decode(errors="hybrid-mark")
         good = len(text) - len(text.encode("ascii", "ignore")) - text.count(_BAD)
+        wide = b"\0" in self.start[:2]
         # UTF-8 with a few damaged bytes would pass for a code page, and all of it be misread.
-        if good >= 2 * text.count(_BAD) and b"\0" not in self.start[:2]:
+        if good >= 2 * text.count(_BAD) and not wide:
             return "utf-8"
         from charset_normalizer import from_bytes
 
-        wide = b"\0" in self.start[:2]
-        found = list(from_bytes(self.start if wide else sample, cp_isolation=_LEGACY))
+        found = list(from_bytes(self.start if wide else sample, cp_isolation=_WIDE if wide else _LEGACY))
         close = [
             m for m in found if m.chaos < found[0].chaos + 0.02 and m.coherence > found[0].coherence - 0.1
         ]

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hybrid.formats import grids
 from hybrid.formats.columns import SAMPLE, find
@@ -30,7 +30,8 @@ def _plain(cell: Any) -> Any:
     return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
 
 
-def _grid(sheet: CalamineSheet) -> Iterator[GridRow]:
+def _grid(book: CalamineWorkbook, name: str) -> Iterator[GridRow]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     for line, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
         yield GridRow(line, [cell if type(cell) in _PLAIN else _plain(cell) for cell in cells])
 
@@ -47,7 +48,7 @@ def _sheets(source: Source, book: CalamineWorkbook) -> list[str]:
     ]
     if len(names) <= 1 or (names[0] == _SHEET and all(map(_CONTINUED.fullmatch, names[1:]))):
         return names
-    samples = {name: list(islice(not_blank(_grid(book.get_sheet_by_name(name))), SAMPLE)) for name in names}
+    samples = {name: list(islice(not_blank(_grid(book, name)), SAMPLE)) for name in names}
     used = [name for name in names if len(samples[name]) > 1]
     tables = [name for name in used if find_header(samples[name], source.options.text_column).named] or used
     if len(tables) > 1:
@@ -64,7 +65,7 @@ def read_workbook(source: Source) -> Iterator[Entry]:
     try:
         with source.open() as file, CalamineWorkbook.from_filelike(file) as book:
             for name in _sheets(source, book):
-                yield from grids.entries(source, _grid(book.get_sheet_by_name(name)))
+                yield from grids.entries(source, _grid(book, name))
     except CalamineError as error:
         raise source.fault(
             f"this workbook cannot be read ({error}). Save it again as XLSX, with no password."
