@@ -43,7 +43,8 @@ def measure(folder: Path, rows: int, suffix: str) -> str:
         sys.exit("The run failed.")
     cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - start
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return f"| {rows:,} | {peak:.0f} | {cpu:.1f} | {1e6 * cpu / rows:.0f} | {wall:.0f} | {out.stat().st_size / 1e6:.0f} |"
+    figures = rows, peak, cpu, 1e6 * cpu / rows, wall, out.stat().st_size / 1e6
+    return f"| {' | '.join(f'{figure:,.0f}' for figure in figures)} |"
 
 
 def main() -> None:

@@ -61,7 +61,9 @@ def _connected(address: str) -> Iterator[Any]:
     with mock.patch("ray._private.node.Node.start_api_server") if own else nullcontext():
         try:
             ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError) as error:
+        except Exception as error:  # which is what Ray raises when a node is slow to start
+            if own:
+                raise OSError(f"Ray did not start: {error}") from None
             raise InputError(
                 f"Cannot reach Ray at {address}: {error} Start it, or give --ray local."
             ) from None

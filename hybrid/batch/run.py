@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -28,6 +29,13 @@ from hybrid.system import System
 log = logging.getLogger(__name__)
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# A log file gets a line of progress now and then, in place of a bar.
+_LOGGED: dict[str, Any] = {
+    "bar_format": "{n:,} of {total:,} rows, {remaining} left\n",
+    "delay": 30,
+    "mininterval": 30,
+    "maxinterval": 300,
+}
 
 # Turns chunks into outcomes, in any order. It may keep files in the folder that it is given.
 Workers = Callable[[Iterable[Chunk], Path], Generator[Outcome, None, None]]
@@ -65,13 +73,8 @@ class Run:
     def _drain(
         self, outcomes: Generator[Outcome, None, None], summary: Summary, keep: Callable[[Outcome], None]
     ) -> None:
-        # A log file gets a line now and then, not one for each chunk.
-        patience = {} if sys.stderr.isatty() else {"mininterval": 30, "maxinterval": 60, "delay": 30}
-        done = summary.counts.total()
-        with (
-            closing(outcomes),
-            tqdm(total=self.total, initial=done, unit=" rows", leave=False, **patience) as bar,
-        ):
+        style = {"unit": " rows", "leave": False} if sys.stderr.isatty() else _LOGGED
+        with closing(outcomes), tqdm(total=self.total, initial=summary.counts.total(), **style) as bar:
             for outcome in outcomes:
                 keep(outcome)
                 summary.add(outcome)
@@ -113,7 +116,11 @@ class Run:
         if done:
             log.info("Resuming: %s of %s rows are done.", f"{summary.counts.total():,}", f"{self.total:,}")
         chunks = (chunk for chunk in chunked(self.reviews, self.chunk_rows) if chunk.number not in done)
-        self._drain(workers(chunks, journal.folder), summary, journal.add)
+        try:
+            self._drain(workers(chunks, journal.folder), summary, journal.add)
+        except KeyboardInterrupt:
+            log.warning("Stopped. The same command resumes.")
+            raise
         if summary.counts.total() != self.total or self.reviews.fingerprint() != content:
             journal.belong_to({})
             raise InputError("The input changed while it was being read. Run the same command again.")
@@ -133,6 +140,4 @@ def _disk_faults(folder: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
-        raise OSError(
-            f"Cannot write in {folder}: {error.strerror}. Make room, and run the same command again."
-        ) from None
+        raise OSError(f"Cannot write: {error.strerror}. Make room, and run the same command again.") from None

@@ -69,7 +69,7 @@ def predict(
     if not ray and (workers, worker_gpus) != (None, None):
         raise InputError("--workers and --worker-gpus go with --ray.")
     if out:
-        _check_output(out, path)
+        _check_output(out, Path("/dev/stdin") if str(path) == "-" else path)
         writer_for(out, None)
     described = None
     if taxonomy:

@@ -1,12 +1,14 @@
 """Reading back what `predict` wrote, and any other file of labelled or predicted rows."""
 
 from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any, get_args
 
 from hybrid.formats.columns import word
 from hybrid.formats.dimabsa import parse_labels
-from hybrid.formats.source import FileOptions, Source
+from hybrid.formats.inputs import open_sources
+from hybrid.formats.source import FileOptions
 from hybrid.formats.tables import read_table
 from hybrid.records import LIST_NAMES, Record, Status
 
@@ -58,15 +60,17 @@ def _record(cells: Mapping[str, Any], number: int) -> Record:
 
 def numbered_records(path: Path, options: FileOptions) -> Iterator[tuple[int, bool, Record]]:
     """Each record, after its line and whether the file gives its text."""
-    source = Source(path, str(path), options)
-    for number, (line, cells, error) in enumerate(read_table(source, labelled=True), 1):
-        try:
-            if error:
-                raise ValueError(error)
-            record = _record(cells, number)
-        except ValueError as fault:
-            raise source.fault(str(fault), line) from None
-        yield line, cells.get("Text") is not None, record
+    numbers = count(1)
+    with open_sources(path, options) as sources:
+        for source in sources:
+            for line, cells, error in read_table(source, labelled=True):
+                if error:
+                    raise source.fault(error, line)
+                try:
+                    record = _record(cells, next(numbers))
+                except (ValueError, TypeError) as fault:
+                    raise source.fault(str(fault), line) from None
+                yield line, cells.get("Text") is not None, record
 
 
 def read_records(path: Path) -> Iterator[Record]:

@@ -1,27 +1,20 @@
 """The rows that `predict` reads, from a file, a folder or standard input."""
 
 import hashlib
-import logging
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hybrid.errors import InputError
 from hybrid.formats.columns import aside, word
 from hybrid.formats.dimabsa import official_name, parse_given
-from hybrid.formats.kinds import KINDS, extension
+from hybrid.formats.inputs import STDIN, open_sources
 from hybrid.formats.results import has_labels, is_ours, own_columns, row_id
 from hybrid.formats.source import Entry, FileOptions, Source
 from hybrid.formats.tables import read_table
 from hybrid.records import LIST_NAMES, Row, Task
-
-log = logging.getLogger(__name__)
 
 _EXTRACTED = frozenset(LIST_NAMES.values()) - {"Aspect_VA"}
 
@@ -110,36 +103,9 @@ class Reviews:
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def _files(folder: Path) -> list[Path]:
-    """`~$` marks the lock of a workbook that is open."""
-    visible = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    )
-    if not (files := [path for path in visible if extension(path) in KINDS]):
-        raise InputError(f"this folder has no file that ends in {', '.join(KINDS)}.", folder)
-    if others := [path for path in visible if extension(path) not in KINDS]:
-        log.warning(
-            "%s: leaving out %d files of other kinds, such as %s.", folder, len(others), others[0].name
-        )
-    return files
-
-
 @contextmanager
 def open_reviews(
     path: Path, options: FileOptions, lang: str | None = None, domain: str | None = None
 ) -> Iterator[Reviews]:
-    """`-` is standard input. Like any pipe it can be read only once, so it is copied to disk first."""
-    piped = str(path) == "-"
-    if not piped and path.is_dir():
-        yield Reviews([Source(file, str(file), options) for file in _files(path)], lang, domain, path)
-    elif not piped and path.is_file():
-        yield Reviews([Source(path, str(path), options)], lang, domain)
-    else:
-        with tempfile.TemporaryDirectory(prefix="hybrid-") as scratch:
-            copy = Path(scratch, "input")
-            pipe = nullcontext(sys.stdin.buffer) if piped else Source(path, str(path)).open()
-            with pipe as stream, copy.open("wb") as file:
-                shutil.copyfileobj(stream, file)
-            yield Reviews([Source(copy, "standard input" if piped else str(path), options)], lang, domain)
+    with open_sources(path, options) as sources:
+        yield Reviews(sources, lang, domain, path if path != STDIN and path.is_dir() else None)

@@ -1,9 +1,11 @@
 """Encodings, JSON, text, folders and limits."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -118,6 +120,15 @@ def test_a_folder_is_read_in_order_with_each_file_s_name(tmp_path):
         ("1", "One", {"File": "a.txt"}),
         ("2", "Two", {"File": "may/b.csv"}),
     ]
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="needs /dev/fd")
+def test_labels_from_a_pipe_are_read_whole():
+    out, into = os.pipe()
+    os.write(into, b'{"Triplet": []}\n' * 300)
+    os.close(into)
+    assert len(read_labelled(Path(f"/dev/fd/{out}"))) == 300
+    os.close(out)
 
 
 def test_limits_and_unknown_formats_are_refused(tmp_path, monkeypatch):
