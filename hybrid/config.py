@@ -44,6 +44,7 @@ class Config(BaseModel):
     ensemble: Method = "learned"
     cascade: str | None = Field(default=None, description="The voter that reads everything first")
     rules: Mining | None = None
+    edits: bool = Field(default=False, description="Also count edit rules from the held-out errors")
     held_out: int = Field(
         default=500, ge=1, description="The most rows of a corpus that voters are scored on"
     )

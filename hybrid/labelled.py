@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from hybrid.ballots import Example, Sentence
 from hybrid.records import NULL, Opinion, Span, Task
-from hybrid.text.align import Aligner
+from hybrid.text.align import Aligner, moved
+from hybrid.text.sentences import split_sentences
 
 _RETYPE = [
     (re.compile(r" ?n ' t\b| n't\b"), "n't"),
@@ -55,6 +56,26 @@ def located(id: str, sentence: Sentence, opinions: Sequence[Opinion], task: Task
 def is_located(opinion: Opinion) -> bool:
     terms = (opinion.aspect, opinion.aspect_span), (opinion.opinion, opinion.opinion_span)
     return all(span is not None or term in (NULL, None) for term, span in terms)
+
+
+def by_sentence(examples: Iterable[Example]) -> tuple[Example, ...]:
+    """Whole reviews as the sentences that `predict` will read, unless an opinion belongs to no one of them."""
+    cut: list[Example] = []
+    for example in examples:
+        whole, parts = example.sentence, []
+        for start, end in split_sentences(whole.text, whole.lang):
+            own = tuple(
+                replace(
+                    o, aspect_span=moved(o.aspect_span, -start), opinion_span=moved(o.opinion_span, -start)
+                )
+                for o in example.opinions
+                if (spans := [span for span in (o.aspect_span, o.opinion_span) if span])
+                and all(start <= first and last <= end for first, last in spans)
+            )
+            parts.append(replace(example, sentence=whole._replace(text=whole.text[start:end]), opinions=own))
+        clean = example.task != "1" and sum(len(part.opinions) for part in parts) == len(example.opinions)
+        cut += parts if clean else [example]
+    return tuple(cut)
 
 
 def lot(key: str) -> float:

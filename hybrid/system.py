@@ -16,7 +16,6 @@ from hybrid.errors import InputError
 from hybrid.formats.yaml_file import read_yaml, validated
 from hybrid.labelled import digest
 from hybrid.llm.model import LanguageModel
-from hybrid.llm.prompts import Prompter
 from hybrid.manifest import MANIFEST, POOL, RULES, VOTERS, read_manifest, read_pool, with_local_models
 from hybrid.records import TASKS, Record, Row, Task
 from hybrid.routing import Router
@@ -59,13 +58,17 @@ class System:
         rules = read_yaml(folder / RULES, RuleFile).rules if (folder / RULES).exists() else ()
         self.llm, prompter = None, None
         if config.llm:
+            from hybrid.llm.prompts import Prompter
+
             settings = validated(
                 config.llm.model_dump() | dict(engine or {}), EngineSettings, "The engine settings"
             )
             self.llm = LanguageModel(settings, retries=config.retries, long_lived=long_lived)
             prompter = Prompter(self.llm, read_pool(folder), taxonomies, conventions)
-        elif rules:
-            raise InputError("these rules need a language model, and this system has none.", folder / RULES)
+        elif not all(rule.edit for rule in rules):
+            raise InputError(
+                "a rule without an `edit` needs a language model, and this system has none.", folder / RULES
+            )
 
         cascade = self.manifest.cascade
         if llm_budget is not None:

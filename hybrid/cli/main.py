@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hybrid.cli import bundle, data, doctor, evaluate, export, finetune, predict, report, serve
+from hybrid.cli import ablate, bench, bundle, data, doctor, evaluate, export, finetune, predict, report, serve
 from hybrid.errors import InputError
 from hybrid_serving.engine import EngineError
 
@@ -25,6 +25,8 @@ app.command()(evaluate.evaluate)
 app.command()(export.export)
 app.command()(doctor.doctor)
 app.command()(bundle.bundle)
+app.command()(ablate.ablate)
+app.command()(bench.bench)
 app.add_typer(data.app, name="data")
 
 

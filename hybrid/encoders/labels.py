@@ -43,7 +43,7 @@ class Labels(BaseModel):
             categories=categories,
             parts=_extended(self.parts, {part for name in categories for part in self.split(name)}),
             domains=domains,
-            learnt=_extended(self.learnt, learnt),
+            learnt=tuple(sorted(learnt)),
         )
 
     @staticmethod

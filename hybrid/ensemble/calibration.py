@@ -1,6 +1,7 @@
 """A logistic model over the voters' scores: calibrated confidence, cut where expected F1 is highest."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Literal, get_args
 
@@ -14,6 +15,7 @@ from hybrid.records import Task
 from hybrid.text.align import overlap
 
 _CERTAIN = 0.8
+_SURE_PAIR = 0.7
 _RIDGE = 3.0  # pulls the weights towards a plain average of logits, and each corpus towards the rest
 _PRIOR_TUPLES = 100  # a corpus's F1 is estimated as if it had this many more tuples at the pooled F1
 _TASKS: dict[Level, Task] = {"pair": "2", "quadruplet": "3"}
@@ -25,6 +27,10 @@ class Scale(BaseModel):
     weights: tuple[float, ...]
     bias: float = 0.0
     cut: float = 0.3
+
+    def confidences(self, candidates: Sequence[Candidate]) -> list[float]:
+        logits = (self.bias + sum(map(operator.mul, self.weights, row)) for row in _features(candidates))
+        return [1 / (1 + math.exp(-logit)) for logit in logits]
 
 
 def _logit(score: float) -> float:
@@ -59,69 +65,90 @@ class Calibrated(BaseModel):
     kind: Literal["calibrated"] = "calibrated"
     voters: tuple[str, ...]
     scales: dict[Level, Scale]
+    sure_pair: float | None = None  # two terms this likely are kept, however doubtful their category
 
     def judge(self, sentence: Sentence, ballots: Sequence[Ballot], level: Level) -> list[Judged]:
         scale = self.scales[level]
         trust = [max(weight, 0.01) for weight in scale.weights[: len(ballots)]]
         candidates = pooled(sentence, ballots, trust, level)
-        logits = [scale.bias + sum(map(float.__mul__, scale.weights, row)) for row in _features(candidates)]
+        confidences = scale.confidences(candidates)
+        passes = [confidence >= scale.cut for confidence in confidences]
+        if level == "quadruplet" and self.sure_pair is not None and not all(passes):
+            pairs = self.scales["pair"].confidences([c._replace(scores=c.pair_scores) for c in candidates])
+            passes = [passed or pair >= self.sure_pair for passed, pair in zip(passes, pairs, strict=True)]
         judged: list[Judged] = []
-        for logit, candidate in sorted(zip(logits, candidates, strict=True), key=lambda entry: -entry[0]):
-            confidence = 1 / (1 + math.exp(-logit))
-            if confidence >= scale.cut and not any(_rivals(candidate.vote, kept.vote) for kept in judged):
-                judged.append(Judged(candidate.vote, confidence, confidence >= _CERTAIN))
+        for index in sorted(range(len(candidates)), key=lambda index: -confidences[index]):
+            vote, confidence = candidates[index].vote, confidences[index]
+            if passes[index] and not any(_rivals(vote, kept.vote) for kept in judged):
+                judged.append(Judged(vote, confidence, confidence >= _CERTAIN))
         return judged
 
 
-def _fit_scales(
-    voters: Sequence[str], cases: Sequence[Case], level: Level, corpora: list[str]
+def _group(case: Case) -> str:
+    """Rows labelled in another style teach the weights, but not their corpus's bias or cut."""
+    sentence = case.example.sentence
+    return f"{sentence.corpus}/{sentence.style}" if sentence.style else sentence.corpus
+
+
+def _regress(
+    voters: Sequence[str], cases: Sequence[Case], level: Level, groups: list[str]
 ) -> dict[str, Scale]:
     from scipy.optimize import minimize
     from scipy.special import expit
 
     rows, right = [], []
-    for example, ballots in cases:
-        candidates = pooled(example.sentence, [ballots[voter] for voter in voters], [1] * len(voters), level)
-        gold = {opinion.key(_TASKS[level]) for opinion in example.opinions}
-        corpus = [name in ("*", example.sentence.corpus) for name in corpora]
-        rows += [features + corpus for features in _features(candidates)]
-        right += [tuple(map(str.lower, key_of(example.sentence, c.vote, level))) in gold for c in candidates]
-    prior = np.array([1 / len(voters)] * len(voters) + [0.0] * (3 + len(corpora)))
+    for case in cases:
+        sentence, gold = case.example.sentence, {o.key(_TASKS[level]) for o in case.example.opinions}
+        candidates = pooled(sentence, [case.ballots[voter] for voter in voters], [1] * len(voters), level)
+        rows += [row + [name in ("*", _group(case)) for name in groups] for row in _features(candidates)]
+        right += [tuple(map(str.lower, key_of(sentence, c.vote, level))) in gold for c in candidates]
+    prior = np.array([1 / len(voters)] * len(voters) + [0.0] * (3 + len(groups)))
     x, y = np.array(rows, dtype=float).reshape(-1, len(prior)), np.array(right, dtype=float)
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         z, away = x @ weights, weights - prior
-        return np.logaddexp(0, z).sum() - y @ z + _RIDGE * away @ away, x.T @ (
-            expit(z) - y
-        ) + 2 * _RIDGE * away
+        value = np.logaddexp(0, z).sum() - y @ z + _RIDGE * away @ away
+        return value, x.T @ (expit(z) - y) + 2 * _RIDGE * away
 
     fitted = minimize(cost, prior, jac=True, method="L-BFGS-B").x.round(4).tolist()
-    weights, biases = tuple(fitted[: -len(corpora)]), dict(zip(corpora, fitted[-len(corpora) :], strict=True))
+    weights, biases = tuple(fitted[: -len(groups)]), dict(zip(groups, fitted[-len(groups) :], strict=True))
     return {
         name: Scale(weights=weights, bias=biases["*"] + bias * (name != "*")) for name, bias in biases.items()
     }
 
 
+def _fit_scales(voters: Sequence[str], cases: Sequence[Case], level: Level, task: Task) -> dict[str, Scale]:
+    """One more opinion raises expected F1 exactly when its probability is above half that F1: so it is cut."""
+    groups = ["*", *sorted({name for case in cases for name in (_group(case), case.example.sentence.corpus)})]
+    scales = _regress(voters, cases, level, groups)
+    panels = {name: Calibrated(voters=tuple(voters), scales={level: scale}) for name, scale in scales.items()}
+    tallies: dict[str, list[Tally]] = {name: [] for name in groups}
+    for case in cases:
+        judged = panels[_group(case)].judge(case.example.sentence, [case.ballots[v] for v in voters], level)
+        for name in ("*", _group(case)):
+            tallies[name].append(case.tally(judged, task))
+
+    def f1(name: str, prior: float) -> float:
+        total = Tally.total(tallies[name])
+        return (2 * total.matched + _PRIOR_TUPLES * prior) / (total.predicted + total.gold + _PRIOR_TUPLES)
+
+    return {
+        name: scales[name].model_copy(update={"cut": round(f1(name, f1("*", 0.6)) / 2, 4)}) for name in groups
+    }
+
+
 def fit_calibrated(voters: Sequence[str], cases: Sequence[Case], task: Task) -> dict[str, Calibrated]:
     """One model for all the cases' corpora, each with its own bias and cut; `*` is for any other corpus."""
-    corpora = ["*", *sorted({case.example.sentence.corpus for case in cases})]
-    scales: dict[str, dict[Level, Scale]] = {corpus: {} for corpus in corpora}
-    for level in get_args(Level) if task == "3" else ("pair",):
-        fitted = _fit_scales(voters, cases, level, corpora)
-        tallies: dict[str, list[Tally]] = {corpus: [] for corpus in corpora}
-        for case in cases:
-            sentence = case.example.sentence
-            panel = Calibrated(voters=tuple(voters), scales={level: fitted[sentence.corpus]})
-            judged = panel.judge(sentence, [case.ballots[voter] for voter in voters], level)
-            for corpus in ("*", sentence.corpus):
-                tallies[corpus].append(case.tally(judged, "aope" if task == "aste" else _TASKS[level]))
-        # One more opinion raises expected F1 exactly when its probability is above half that F1.
-        pooled_f1 = 0.6
-        for corpus in corpora:
-            total = Tally.total(tallies[corpus])
-            f1 = (2 * total.matched + _PRIOR_TUPLES * pooled_f1) / (
-                total.predicted + total.gold + _PRIOR_TUPLES
-            )
-            pooled_f1 = f1 if corpus == "*" else pooled_f1
-            scales[corpus][level] = fitted[corpus].model_copy(update={"cut": round(f1 / 2, 4)})
-    return {corpus: Calibrated(voters=tuple(voters), scales=own) for corpus, own in scales.items()}
+    levels: tuple[Level, ...] = get_args(Level) if task == "3" else ("pair",)
+    fitted = {
+        level: _fit_scales(voters, cases, level, _TASKS[level] if task == "3" else task) for level in levels
+    }
+    return {
+        corpus: Calibrated(
+            voters=tuple(voters),
+            scales={level: scales[corpus] for level, scales in fitted.items()},
+            # In a corpus that it was not fitted on, doubt about categories is the rule, and no reason for silence.
+            sure_pair=fitted["pair"]["*"].cut if corpus == "*" else _SURE_PAIR,
+        )
+        for corpus in {"*": None} | dict.fromkeys(case.example.sentence.corpus for case in cases)
+    }

@@ -96,7 +96,7 @@ class Election:
         self, sentences: Sequence[Sentence], verdicts: list[Verdict], level: Level
     ) -> list[Verdict]:
         judged = [verdict.judged or [] for verdict in verdicts]
-        outcomes = corrected(self.shared.prompter, self.rules, sentences, judged) if self.rules else None
+        outcomes = corrected(self.shared.llm_prompter, self.rules, sentences, judged) if self.rules else None
         for index, (sentence, verdict) in enumerate(zip(sentences, verdicts, strict=True)):
             if verdict.judged is not None and sentence.aspects is None:
                 kept, error = outcomes[index] if outcomes else (verdict.judged, None)

@@ -1,4 +1,4 @@
-"""Rules written by the language model from the system's own errors, and kept only where they help."""
+"""Rules from the system's own errors, written by the LLM or counted, and kept only where they help."""
 
 import random
 from collections import defaultdict
@@ -9,13 +9,16 @@ from pydantic import ValidationError
 
 from hybrid.ballots import Example, Vote
 from hybrid.ensemble.candidates import Case, Judged
-from hybrid.ensemble.rules import Element, Rule, corrected, described
+from hybrid.ensemble.edits import Edit, Element, mending
+from hybrid.ensemble.rules import Rule, corrected, described
 from hybrid.evaluation.metrics import Tally
 from hybrid.evaluation.mistakes import sort_predictions
 from hybrid.evaluation.significance import bootstrap_p
+from hybrid.labelled import lot
 from hybrid.llm.answers import BadReply, compact, json_in, shown, text_of, tuple_schema
 from hybrid.llm.model import Failure, Question
-from hybrid.llm.prompts import Prompter, render
+from hybrid.llm.prompts import Prompter
+from hybrid.llm.templates import render
 from hybrid.records import KEY_FIELDS, Opinion, Task
 
 _SHOWN = 6  # right answers, and as many errors, in a prompt
@@ -92,8 +95,32 @@ def mine(
     ]
 
 
+def count_edits(cases: Sequence[Case], judged: Sequence[list[Judged]], task: Task) -> list[Rule]:
+    """Candidate rules for one corpus: the edits that would mend an error in each half of its rows."""
+    halves: dict[tuple[Element, Edit], set[bool]] = defaultdict(set)
+    for (example, _), own in zip(cases, judged, strict=True):
+        predicted = [one.vote.to_opinion(example.sentence) for one in own]
+        found = sort_predictions(predicted, example.opinions, task if task == "3" else "2")
+        for ours, gold in [*found.similar, *((ours, None) for ours in found.over_detections)]:
+            for mend in mending(example.sentence, ours, gold):
+                halves[mend].add(lot(example.id) < 0.5)
+    return [
+        Rule(
+            name=" ".join(filter(None, (edit.do, edit.text, edit.to))),
+            corpus=cases[0].example.sentence.corpus,
+            element=element,
+            condition=f"the edit fits the {element}",
+            action="delete" if edit.do == "delete" else "replace",
+            reason="It mended errors in both halves of the held-out rows.",
+            edit=edit,
+        )
+        for (element, edit), seen in halves.items()
+        if len(seen) == 2
+    ]
+
+
 def prune(
-    prompter: Prompter,
+    prompter: Prompter | None,
     rules: Sequence[Rule],
     cases: Sequence[Case],
     judged: Sequence[list[Judged]],

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from hybrid.ballots import Sentence, Vote
 from hybrid.ensemble.candidates import Judged
+from hybrid.ensemble.edits import Edit, Element
 from hybrid.llm.answers import TERM, BadReply, compact, json_in, shown, text_of, tuple_schema
 from hybrid.llm.model import Failure, Question
-from hybrid.llm.prompts import render
+from hybrid.llm.templates import render
 from hybrid.text.align import Aligner
 
 if TYPE_CHECKING:
     from hybrid.llm.prompts import Prompter
-
-Element = Literal["aspect", "opinion", "category", "whole"]
 
 
 class Rule(BaseModel):
@@ -29,6 +28,13 @@ class Rule(BaseModel):
     action: Literal["replace", "delete"]
     reason: str = ""
     examples: tuple[str, ...] = ()
+    edit: Edit | None = Field(default=None, description="With this, the rule is applied without the LLM")
+
+    @model_validator(mode="after")
+    def _can_be_made(self) -> Self:
+        if self.edit and not self.edit.suits(self.element):
+            raise ValueError("`remap` is for the category, and other edits are for the aspect or the opinion")
+        return self
 
 
 class RuleFile(BaseModel):
@@ -86,18 +92,32 @@ def _question(
     )
 
 
+def _edited(sentence: Sentence, one: Judged, rules: Sequence[Rule]) -> list[Judged]:
+    vote: Vote | None = one.vote
+    for rule in rules:
+        if vote and rule.edit and not one.certain:
+            vote = rule.edit.made(sentence, vote, rule.element)
+    return [one._replace(vote=vote)] if vote else []
+
+
 def corrected(
-    prompter: "Prompter", rules: Sequence[Rule], sentences: Sequence[Sentence], judged: Sequence[list[Judged]]
+    prompter: "Prompter | None",
+    rules: Sequence[Rule],
+    sentences: Sequence[Sentence],
+    judged: Sequence[list[Judged]],
 ) -> list[tuple[list[Judged], str | None]]:
-    """Each sentence's opinions after the rules, and an error if one of them had to stay unchecked."""
-    questions = {
-        (row, at): _question(prompter, sentence, one.vote, own)
-        for row, sentence in enumerate(sentences)
-        if (own := [rule for rule in rules if rule.corpus in (None, sentence.corpus)])
-        for at, one in enumerate(judged[row])
-        if not one.certain
-    }
-    rulings = dict(zip(questions, prompter.llm.ask(list(questions.values())), strict=True))
+    """Each sentence's opinions after the rules, edits first, and an error if one had to stay unchecked."""
+    judged, questions = list(judged), {}
+    for row, sentence in enumerate(sentences):
+        own = [rule for rule in rules if rule.corpus in (None, sentence.corpus)]
+        judged[row] = [edited for one in judged[row] for edited in _edited(sentence, one, own)]
+        if prompter and (worded := [rule for rule in own if not rule.edit]):
+            for at, one in enumerate(judged[row]):
+                if not one.certain:
+                    questions[row, at] = _question(prompter, sentence, one.vote, worded)
+    rulings = dict(
+        zip(questions, prompter.llm.ask(list(questions.values())) if prompter else (), strict=True)
+    )
     outcomes = []
     for row, opinions in enumerate(judged):
         kept, error = [], None

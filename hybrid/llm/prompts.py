@@ -3,27 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache, partial
-from typing import Any
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hybrid.ballots import Example, Sentence, Vote
 from hybrid.labelled import Conventions, as_rating
 from hybrid.llm.answers import AnswerFormat, compact, shown
 from hybrid.llm.model import LanguageModel, Question
 from hybrid.llm.retrieval import Retriever
+from hybrid.llm.templates import render
 from hybrid.records import Task
 from hybrid.taxonomy import Taxonomy
 from hybrid.text.tokens import Variant
-from hybrid_configs import PROMPTS
-
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(PROMPTS), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
-
-
-def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(f"{template}.jinja").render(values).strip()
 
 
 def question_text(sentence: Sentence) -> str:

@@ -34,7 +34,7 @@ class Aligner:
         self._edges = list(accumulate((end - start for start, end in self._units), initial=0))
         self._unit_at = {edge: index for index, edge in enumerate(self._edges)}
 
-    def places(self, term: str) -> list[Span]:
+    def places(self, term: str, *, exact: bool = False) -> list[Span]:
         """Every occurrence of the term; failing that, its closest near match; failing that, nothing."""
         wanted = fold(term, self._lang).text.replace(" ", "")
         if not wanted:
@@ -46,7 +46,7 @@ class Aligner:
         ]
         return [
             self._folded.source(self._units[first][0], self._units[stop - 1][1])
-            for first, stop in found or self._nearest(wanted)
+            for first, stop in (found if found or exact else self._nearest(wanted))
         ]
 
     def pair(self, aspect: str, opinion: str) -> tuple[Span | None, Span | None] | None:

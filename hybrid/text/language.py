@@ -57,6 +57,6 @@ def detect_language(text: str, known: Collection[str]) -> str:
     fitting = next((langs for script, langs in _SCRIPTS.items() if script.search(sample)), ())
     # A product name in Latin letters does not make a Chinese or Japanese review any less so.
     ideographic = bool({"jpn", "zho"} & set(fitting)) and best not in ("jpn", "zho", "ko")
-    margin = math.inf if ideographic else _DOUBT / 2 if best in known else _DOUBT
+    margin = math.inf if ideographic else _DOUBT / 4 if best in known else _DOUBT
     close = {_CODES.get(name) for name, score in ranked if top - score <= margin}
     return next((code for code in fitting if code in known and code in close), best)

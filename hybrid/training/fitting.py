@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hybrid.ballots import Ballot, Example, Sentence
+from hybrid.config import Config
 from hybrid.ensemble.agreement import Agreement
 from hybrid.ensemble.bands import fit_bands
 from hybrid.ensemble.candidates import Case, Judged, level_of
 from hybrid.ensemble.cascade import fit_cascade
 from hybrid.ensemble.election import Election
-from hybrid.ensemble.mining import mine, prune
+from hybrid.ensemble.mining import count_edits, mine, prune
 from hybrid.ensemble.panels import Ensemble, f1, fit_panels
 from hybrid.ensemble.rules import Rule
 from hybrid.evaluation.metrics import Tally, scores
@@ -91,29 +92,27 @@ def fit_ensemble(system: System, cases: Sequence[Case]) -> Manifest:
     )
 
 
-def fit_rules(
-    election: Election, manifest: Manifest, cases: Sequence[Case], store: BallotStore
-) -> list[Rule]:
-    settings, task = manifest.config.rules, manifest.conventions.task
-    if settings is None or task == "1":
+def fit_rules(election: Election, config: Config, cases: Sequence[Case], store: BallotStore) -> list[Rule]:
+    task, prompter = election.shared.conventions.task, election.shared.llm_prompter
+    if task == "1" or not (config.rules or config.edits):
         return []
-    kept, prompter = [], election.shared.prompter
-    for corpus, examples in _by_corpus(
-        [e for e in prompter.pool if e.task == task], settings.sentences
-    ).items():
-        if own := [case for case in cases if case.example.sentence.corpus == corpus]:
+    kept = []
+    for corpus in dict.fromkeys(case.example.sentence.corpus for case in cases):
+        own = [case for case in cases if case.example.sentence.corpus == corpus]
+        judged = _judged(election, [case.example.sentence for case in own], store)
+        rules = count_edits(own, judged, task) if config.edits else []
+        if config.rules and prompter:
+            examples = _by_corpus([e for e in prompter.pool if e.task == task], config.rules.sentences).get(
+                corpus, []
+            )
             log.info(
                 "Mining rules from %d rows of %s, each left out of its own prompt.", len(examples), corpus
             )
-            unseen = _judged(
-                election, [example.sentence._replace(left_out=True) for example in examples], store
-            )
-            mined = mine(prompter, examples, unseen, task, settings.per_kind)
-            helpful = prune(
-                prompter, mined, own, _judged(election, [c.example.sentence for c in own], store), task
-            )
-            log.info("  %d rules written; %d help on held-out rows.", len(mined), len(helpful))
-            kept += helpful
+            unseen = _judged(election, [e.sentence._replace(left_out=True) for e in examples], store)
+            rules += mine(prompter, examples, unseen, task, config.rules.per_kind)
+        helpful = prune(prompter, rules, own, judged, task)
+        log.info("%s: %d rules found; %d help on held-out rows.", corpus, len(rules), len(helpful))
+        kept += helpful
     return kept
 
 

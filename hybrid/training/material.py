@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from hybrid import corpora
@@ -11,7 +11,7 @@ from hybrid.ballots import Example, Sentence
 from hybrid.errors import InputError
 from hybrid.formats.dimabsa import official_name
 from hybrid.formats.labelled import LabelledRow, read_labelled
-from hybrid.labelled import Split, is_located, located, lot
+from hybrid.labelled import Split, by_sentence, is_located, located, lot
 from hybrid.taxonomy import Taxonomy, built_in
 from hybrid.text.fold import fold
 from hybrid.text.language import LANGUAGES, detect_language, language_code
@@ -57,8 +57,13 @@ def _likely_domain(rows: Sequence[LabelledRow]) -> str:
     return best if used and shares[best] >= 0.9 * len(used) else "custom"
 
 
-def _examples(path: Path, rows: Sequence[LabelledRow], lang: str | None, domain: str) -> list[Example]:
-    name = official_name(path)
+def read_examples(
+    path: Path, lang: str | None, domain: str | None, columns: tuple[str | None, str | None] = (None, None)
+) -> list[Example]:
+    """A labelled file's rows, each with its language and domain, and its terms located."""
+    rows, name = read_labelled(path, *columns), official_name(path)
+    lang = lang or (name.lang if name else None)
+    domain = domain or (name.domain if name else _likely_domain(rows))
     style = (
         corpora.manifest()["corpora"].get(f"{name.lang}_{name.domain}", "")
         if name and name.split == "train"
@@ -124,19 +129,19 @@ def own(
     columns: tuple[str | None, str | None] = (None, None),
 ) -> Material:
     """A dev file is held out whole. Without one, a share of the training rows is."""
-    rows, name = read_labelled(train, *columns), official_name(train)
-    lang = lang or (name.lang if name else None)
-    domain = domain or (taxonomy.domain if taxonomy else name.domain if name else _likely_domain(rows))
-    examples = _examples(train, rows, lang, domain)
+    examples = read_examples(train, lang, domain or (taxonomy.domain if taxonomy else None), columns)
     if not any(is_located(opinion) for example in examples for opinion in example.opinions):
         raise InputError("there is no labelled opinion in this file to learn from.", train)
-    split = _held_out(examples)
+    split, official_file = _held_out(examples), official_name(train) is not None
     if dev:
-        split = replace(
-            split,
-            train=tuple(examples),
-            held_out=tuple(_examples(dev, read_labelled(dev, *columns), lang, domain)),
+        known = {example.sentence.corpus for example in examples}
+        first = examples[0].sentence
+        held_out = read_examples(
+            dev, first.lang if len(known) == 1 else lang, domain or first.domain, columns
         )
-        if strangers := {e.sentence.corpus for e in split.held_out} - {e.sentence.corpus for e in examples}:
+        if strangers := {example.sentence.corpus for example in held_out} - known:
             raise InputError(f"it has rows of {', '.join(sorted(strangers))}, and {train} has none.", dev)
-    return Material(split, _taxonomies(split.train + split.held_out, taxonomy), train.name, name is not None)
+        split = Split(tuple(examples), held_out=tuple(held_out))
+    if not official_file:
+        split = Split(by_sentence(split.train), held_out=by_sentence(split.held_out))
+    return Material(split, _taxonomies(split.train + split.held_out, taxonomy), train.name, official_file)

@@ -78,7 +78,7 @@ def _finish(manifest: Manifest, material: Material, draft: Path, store: BallotSt
         cases = held_out_cases(system, material.split, store)
         manifest = fit_ensemble(system, cases)
         election = replace(system.election, ensemble=manifest.ensemble, cascade=manifest.cascade)
-        rules = RuleFile(rules=tuple(fit_rules(election, manifest, cases, store)))
+        rules = RuleFile(rules=tuple(fit_rules(election, manifest.config, cases, store)))
     write_yaml(draft / RULES, rules)
     manifest.write(draft)
     del system, election

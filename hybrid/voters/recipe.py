@@ -23,12 +23,12 @@ class Shared:
 
     taxonomies: Mapping[str, Taxonomy]
     conventions: Conventions
-    _prompter: "Prompter | None" = None
+    llm_prompter: "Prompter | None" = None
 
     @property
     def prompter(self) -> "Prompter":
-        assert self._prompter is not None, "a config with LLM voters has an `llm` section"
-        return self._prompter
+        assert self.llm_prompter is not None, "a config with LLM voters has an `llm` section"
+        return self.llm_prompter
 
 
 class Recipe(BaseModel):

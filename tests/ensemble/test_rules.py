@@ -4,7 +4,8 @@ import pytest
 
 from hybrid.ballots import Vote
 from hybrid.ensemble.candidates import Case, Judged
-from hybrid.ensemble.mining import mine, prune
+from hybrid.ensemble.edits import Edit
+from hybrid.ensemble.mining import count_edits, mine, prune
 from hybrid.ensemble.rules import Rule, RuleFile, corrected
 from hybrid.errors import InputError
 from hybrid.formats.yaml_file import read_yaml, write_yaml
@@ -74,3 +75,35 @@ def test_the_rule_file_can_be_read_and_edited(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"replace", b"swap"))
     with pytest.raises(InputError, match=r"rules\.yaml: rules\.0\.action"):
         read_yaml(path, RuleFile)
+
+
+@pytest.mark.parametrize(
+    ("element", "edit", "after"),
+    [
+        ("opinion", {"do": "extend-start", "text": "TOO"}, ("soup", "too salty", "FOOD#QUALITY")),
+        ("opinion", {"do": "extend-start", "text": "was"}, ("soup", "salty", "FOOD#QUALITY")),
+        ("aspect", {"do": "extend-end", "text": "was"}, ("soup was", "salty", "FOOD#QUALITY")),
+        ("aspect", {"do": "trim-end", "text": "soup"}, ("soup", "salty", "FOOD#QUALITY")),
+        (
+            "category",
+            {"do": "remap", "text": "food#quality", "to": "food#general"},
+            ("soup", "salty", "FOOD#GENERAL"),
+        ),
+        ("aspect", {"do": "delete", "text": "soup"}, None),
+        ("aspect", {"do": "delete", "text": "soups"}, ("soup", "salty", "FOOD#QUALITY")),
+    ],
+)
+def test_edits(element, edit, after):
+    vote = Edit(**edit).made(ROW.sentence, SHORT, element)
+    assert (
+        vote and (ROW.sentence.term(vote.aspect), ROW.sentence.term(vote.opinion), vote.category)
+    ) == after
+
+
+def test_a_habit_is_counted_into_a_rule_that_needs_no_model():
+    cases = [Case(example(f"The soup was too salty {n}", ("soup", "salty")), {}) for n in range(12)]
+    judged = [[Judged(SHORT._replace(opinion=(13, 22)), 0.6, False)]] * 12
+    (rule,) = prune(None, count_edits(cases, judged, "3"), cases, judged, "3")
+    assert (rule.element, rule.edit) == ("opinion", Edit(do="trim-start", text="too"))
+    assert corrected(None, [rule], [ROW.sentence], judged[:1]) == [([Judged(SHORT, 0.6, False)], None)]
+    assert count_edits(cases[:1], judged[:1], "3") == []

@@ -14,7 +14,7 @@ QUAD = {"Aspect": "soup", "Category": "FOOD#QUALITY", "Opinion": "cold", "VA": "
 
 
 def labels(folder, count, name="Quadruplet", entry=QUAD):
-    rows = [{"ID": n, "Text": f"The soup\u2028was cold on day {n}.", name: [entry]} for n in range(count)]
+    rows = [{"ID": n, "Text": f"The soup was cold on day\u2028{n}.", name: [entry]} for n in range(count)]
     path = folder / "labels.jsonl"
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
     return path
@@ -100,6 +100,19 @@ def test_examples_that_do_not_fit_are_counted_and_none_left_stops_it(tiny_qwen, 
         run.finetune(config, material.own(labels(tmp_path, 3), None, "eng", None, None), tmp_path / "out")
     assert "3 of 3 examples do not fit in 8 tokens" in caplog.text
     assert not (tmp_path / "out").exists()
+
+
+def test_whole_reviews_are_learnt_as_sentences_unless_an_opinion_spans_two(tmp_path):
+    texts = ["We came at noon. The soup was cold.", "I had the soup. It was cold."]
+    (tmp_path / "own.jsonl").write_text(
+        "\n".join(json.dumps({"Text": text, "Quadruplet": [QUAD]}) for text in texts)
+    )
+    train = material.own(tmp_path / "own.jsonl", None, None, None, None).split.train
+    assert [(e.sentence.text, [o.opinion_span for o in e.opinions]) for e in train] == [
+        ("We came at noon.", []),
+        ("The soup was cold.", [(13, 17)]),
+        (texts[1], [(23, 27)]),
+    ]
 
 
 def test_nothing_is_replaced_unasked(reader_system, tmp_path):

@@ -18,4 +18,5 @@ voters:
   - kind: prompted
     demonstrations: 50
 cascade: reader
+edits: true
 rules: {sentences: 500, per_kind: 3}
