@@ -133,7 +133,7 @@ class Conventions(BaseModel):
     @classmethod
     def of(cls, split: Split) -> "Conventions":
         """Dev rows speak for their corpus where it has any: English train has NULL terms, its dev has none."""
-        implicit = {}
+        implicit: dict[str, tuple[str, ...]] = {}
         for examples in (split.train, split.dev):
             opinions: dict[str, list[Opinion]] = {}
             for example in examples:

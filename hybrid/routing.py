@@ -66,7 +66,8 @@ class Router:
                 [],
                 "The text has no words to rate aspects by." if row.aspects and task == "1" else None,
             )
-        if not lang and (refusal := self.refusal(lang := detect_language(row.text, self.languages), None)):
+        lang = lang or detect_language(row.text, self.languages)
+        if refusal := self.refusal(lang, None):
             return Route(lang, domain, [], f"{refusal} If that was detected wrongly, give the language.")
         domain = domain or self._detector.detect(row.text, lang, self._usual[lang])
         spans = [(0, len(row.text))] if row.presplit else split_sentences(row.text, lang)

@@ -68,7 +68,7 @@ class Unpadded(nn.Module):
         super().__init__()
         self.config = config
         # The word vectors stay in the mapped file: most of them are never read.
-        self.words = nn.Embedding.from_pretrained(state["embeddings.word_embeddings.weight"])
+        self.words: nn.Module = nn.Embedding.from_pretrained(state["embeddings.word_embeddings.weight"])
         first = 0 if config.model_type == "bert" else config.pad_token_id + 1
         self.positions = state["embeddings.position_embeddings.weight"][first:].float()
         self.segments = state["embeddings.token_type_embeddings.weight"].float()

@@ -27,7 +27,7 @@ class Matcher:
     @torch.inference_mode()
     def _embed(self, texts: Sequence[str]) -> torch.Tensor:
         distinct = sorted(set(texts), key=len)
-        vectors = []
+        vectors: list[torch.Tensor] = []
         for start in range(0, len(distinct), 128):
             valid = [text.lower().encode(errors="replace").decode() for text in distinct[start : start + 128]]
             batch = self._tokenizer(valid, padding=True, truncation=True, return_tensors="pt").to(

@@ -135,7 +135,7 @@ class Passages:
     def term(self, passage: int, first: int, last: int) -> str:
         """A run of units, as the model sees it."""
         edge = self.unit_edges[passage]
-        return self.texts[self.owner[passage]][self.starts[edge + first] : self.ends[edge + last]]
+        return self.texts[int(self.owner[passage])][self.starts[edge + first] : self.ends[edge + last]]
 
     def spans(self, passages: Ints, first: Ints, last: Ints) -> list[Span | None]:
         """The spans of the typed text that runs of units stand for."""

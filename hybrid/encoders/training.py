@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,6 +92,4 @@ def train_reader(
     network = SpanPair(trainable_encoder(recipe.base(), recipe.schedule.lora_rank), labels, recipe.size)
     if parent:
         _inherit(network, parent)
-    train_network(
-        recipe, Objective(network), lambda *batch: targets(*batch, labels), examples, labels, work, out
-    )
+    train_network(recipe, Objective(network), partial(targets, labels=labels), examples, labels, work, out)

@@ -1,6 +1,6 @@
 """Votes for the same opinion, pooled."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -60,7 +60,7 @@ def merged(weighted: Sequence[tuple[float, Vote]]) -> Vote:
             valence=sum(weight * valence for weight, valence, _ in rated) / total,
             arousal=sum(weight * arousal for weight, _, arousal in rated) / total,
         )
-    polarities: dict[Polarity, float] = Counter()
+    polarities: dict[Polarity, float] = defaultdict(float)
     for weight, vote in weighted:
         if vote.polarity:
             polarities[vote.polarity] += weight

@@ -124,8 +124,9 @@ def corrected(
         for at, one in enumerate(opinions):
             ruling = rulings.get((row, at), one.vote)
             if isinstance(ruling, Failure):
-                ruling, error = one.vote, f"rules: {ruling.reason}"
-            if ruling is not None:
+                kept.append(one)
+                error = f"rules: {ruling.reason}"
+            elif ruling is not None:
                 kept.append(one._replace(vote=ruling))
         outcomes.append((kept, error))
     return outcomes
