@@ -5,9 +5,10 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import filterfalse, islice
+from io import BufferedReader
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from hybrid.errors import InputError
 
@@ -68,7 +69,7 @@ class Source:
     def undecodable(self, encoding: str, line: int) -> InputError:
         return self.fault(f"these bytes are not {encoding.upper()}. Save as UTF-8, or give --encoding.", line)
 
-    def open(self) -> BinaryIO:
+    def open(self) -> BufferedReader:
         try:
             return self.path.open("rb")
         except OSError as error:
@@ -99,7 +100,7 @@ class Source:
     def _detected(self) -> str:
         with self.open() as file:
             lines = iter(lambda: file.readline(4 * MAX_LINE), b"")
-            sample = b"".join(islice(filterfalse(bytes.isascii, lines), 1000))[:MAX_LINE]
+            sample = b"".join(islice((line for line in lines if not line.isascii()), 1000))[:MAX_LINE]
         text = sample.decode(errors="hybrid-mark")
         good = len(text) - len(text.encode("ascii", "ignore")) - text.count(_BAD)
         wide = b"\0" in self.start[:2]
