@@ -41,7 +41,7 @@ def system_findings(name: str | None, gpu_gb: float) -> Iterator[Finding]:
         yield Finding("System", "problem", str(error))
         return
     config, languages = system.manifest.config, ", ".join(system.router.languages)
-    yield Finding("System", "ok", f"{system.folder} is a {config.name} system, and reads {languages}.")
+    yield Finding("System", "ok", f"{system.folder} reads {languages}. Its config is {config.name}.")
     if misfit(config, gpu_gb):
         needs = f"a GPU with {config.gpu_gb:.0f} GiB{'' if vllm_installed() else ', and the `vllm` extra'}"
         remedy = "Serve it on such a machine, or with --vllm-url or --tensor-parallel."
