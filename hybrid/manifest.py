@@ -85,6 +85,10 @@ def local_model(model: str, system: Path | None = None) -> str | None:
 
 
 def with_local_models(config: Config, system: Path | None = None) -> Config:
+    if config.llm and not config.llm.served_as:  # a server knows the model by its name, not by our folder
+        config = config.model_copy(
+            update={"llm": config.llm.model_copy(update={"served_as": config.llm.model})}
+        )
     return config.with_models(lambda model, revision: (local_model(model, system) or model, revision))
 
 

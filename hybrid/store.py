@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 from hybrid.ballots import Ballot, Sentence, Vote, Voter
 from hybrid.labelled import digest
@@ -17,6 +18,12 @@ def _ballot(votes: str) -> Ballot:
     return Ballot(
         tuple(Vote(_span(aspect), _span(opinion), *rest) for aspect, opinion, *rest in json.loads(votes))
     )
+
+
+class Store(Protocol):
+    """Stands between an election and its voters."""
+
+    def vote(self, name: str, voter: Voter, sentences: Sequence[Sentence]) -> list[Ballot]: ...
 
 
 class BallotStore:

@@ -19,7 +19,7 @@ from hybrid.llm.model import LanguageModel
 from hybrid.manifest import MANIFEST, POOL, RULES, VOTERS, read_manifest, read_pool, with_local_models
 from hybrid.records import TASKS, Record, Row, Task
 from hybrid.routing import Router
-from hybrid.store import BallotStore
+from hybrid.store import Store
 from hybrid.taxonomy import Taxonomy
 from hybrid.voters.recipe import Shared
 from hybrid_serving.settings import EngineSettings
@@ -75,7 +75,7 @@ class System:
             if cascade is None or not 0 <= llm_budget <= 1:
                 raise InputError("The LLM budget is a share from 0 to 1, for a system that has a cascade.")
             cascade = cascade.model_copy(update={"budget": llm_budget})
-        shared = Shared(taxonomies, conventions, prompter)
+        shared = Shared(taxonomies, conventions, prompter, folder)
         voters: dict[str, Voter] = {}
         for recipe in config.voters:
             voters |= recipe.load(folder / VOTERS / recipe.name, shared)
@@ -113,7 +113,7 @@ class System:
         domain: str | None = None,
         task: str | int | None = None,
         *,
-        store: BallotStore | None = None,
+        store: Store | None = None,
     ) -> list[Record]:
         """One record for each text, in order. A text that cannot be read fails alone, in its record."""
         asked = self.checked_task(task)

@@ -8,9 +8,10 @@ import pytest
 
 import hybrid
 from hybrid import InputError, Row
+from hybrid.config import load_config
 from hybrid.evaluation.metrics import scores
 from hybrid.formats.labelled import read_labelled
-from hybrid.manifest import find_system, read_manifest
+from hybrid.manifest import find_system, read_manifest, with_local_models
 from hybrid.store import BallotStore
 from hybrid_data import SAMPLE, STARTER
 from hybrid_serving.engine import Completion, EngineError
@@ -60,6 +61,7 @@ def test_a_moved_system_scores_as_it_did_when_it_was_trained(reader_system, tmp_
         scores([(r.opinions, g.opinions) for r, g in zip(records, LABELLED, strict=True)], "3")["cF1"] > 0.4
     )
     assert {path.suffix for path in moved.folder.rglob("*.*")} == {".json", ".yaml", ".safetensors", ".md"}
+    assert len({path.stat().st_mode for path in reader_system.rglob("*.*")}) == 1
 
 
 def test_a_record_does_not_depend_on_its_batch(system):
@@ -130,6 +132,13 @@ def test_a_newer_format_and_a_missing_model_are_explained(reader_system, tmp_pat
     )
     with pytest.raises(EngineError, match="gone"):
         hybrid.load(lost).predict(["Fine soup"])
+
+
+def test_a_local_copy_of_a_model_is_used_and_a_server_is_still_asked_for_it_by_name(tmp_path, monkeypatch):
+    (tmp_path / "Qwen--Qwen3-8B").mkdir()
+    monkeypatch.setenv("HYBRID_MODELS", str(tmp_path))
+    llm = with_local_models(load_config("takoyaki")).llm
+    assert (llm.model, llm.served_as) == (str(tmp_path / "Qwen--Qwen3-8B"), "Qwen/Qwen3-8B")
 
 
 def test_which_system_is_meant(tmp_path, monkeypatch):

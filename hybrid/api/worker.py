@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
-from typing import Any
 
 from hybrid.api.backlog import Backlog, Ticket
 from hybrid.api.metrics import Metrics
@@ -76,7 +75,7 @@ class Worker:
 
         self._read([ticket], ticket.job.task, Sliced(self._backlog.limits.batch, give_way))
 
-    def _read(self, tickets: list[Ticket], task: Task, store: Any = None) -> None:
+    def _read(self, tickets: list[Ticket], task: Task, store: Sliced | None = None) -> None:
         self._metrics.batch_rows.observe(len(tickets))
         try:
             records = self._system.predict([ticket.row for ticket in tickets], task=task, store=store)

@@ -1,6 +1,7 @@
 """Categories without labels: each opinion goes to the category whose description is nearest in meaning."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from torch.nn import functional as F
@@ -16,10 +17,10 @@ _PHRASE_WEIGHT = 0.5  # the aspect says what is judged; the phrase helps with ho
 
 
 class Matcher:
-    def __init__(self) -> None:
+    def __init__(self, system: Path | None) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        folder = locate(local_model(MODEL) or MODEL)
+        folder = locate(local_model(MODEL, system) or MODEL)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = AutoModel.from_pretrained(folder).to(hardware.device())
         self._described: dict[str, torch.Tensor] = {}

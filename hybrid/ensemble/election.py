@@ -10,7 +10,7 @@ from hybrid.ensemble.candidates import Judged, Level, distinct
 from hybrid.ensemble.cascade import Cascade
 from hybrid.ensemble.panels import Ensemble, Panel
 from hybrid.ensemble.rules import Rule, corrected
-from hybrid.store import BallotStore
+from hybrid.store import Store
 from hybrid.voters.recipe import Shared
 
 
@@ -27,7 +27,7 @@ class Election:
     cascade: Cascade | None = None
     rules: Sequence[Rule] = ()
 
-    def ballots(self, name: str, sentences: Sequence[Sentence], store: BallotStore | None) -> list[Ballot]:
+    def ballots(self, name: str, sentences: Sequence[Sentence], store: Store | None) -> list[Ballot]:
         """One voter's ballots, without the implicit terms that the sentence's corpus does not label."""
         voter, allows = self.voters[name], self.shared.conventions.allows
         cast = store.vote(name, voter, sentences) if store else voter.vote(sentences)
@@ -60,7 +60,7 @@ class Election:
         return next((panel for panel in panels if all(map(available, panel.voters))), None)
 
     def decide(
-        self, sentences: Sequence[Sentence], level: Level, store: BallotStore | None = None
+        self, sentences: Sequence[Sentence], level: Level, store: Store | None = None
     ) -> list[Verdict]:
         cast: list[dict[str, Ballot]] = [{} for _ in sentences]
         panels: dict[int, Panel | None] = {}

@@ -105,7 +105,7 @@ def ablate(
     system.close()
     for model in models:
         with (
-            System(system.folder, engine={"model": model, "revision": None}) as other,
+            System(system.folder, engine={"model": model, "revision": None, "served_as": None}) as other,
             closing(BallotStore(folder / "ballots.sqlite", system.fingerprint + model)) as store,
         ):
             other.election.shared.prompter.llm.adapters.clear()  # they belong to the system's own base

@@ -87,6 +87,8 @@ def _finish(manifest: Manifest, material: Material, draft: Path, store: BallotSt
         manifest = manifest.model_copy(update={"scores": held_out_scores(system, cases, store)})
     manifest.write(draft)
     (draft / "README.md").write_text(card(manifest), encoding="utf-8")
+    for weights in draft.rglob("*.safetensors"):  # they are written for their owner alone, whatever the umask
+        shutil.copymode(draft / MANIFEST, weights)
     return manifest
 
 

@@ -79,6 +79,7 @@ class EncoderVoter:
         self, labels: Labels, load: Callable[[Labels], Network], shared: Shared, *, rates: bool
     ) -> None:
         self.network = cache(lambda: load(labels))
+        self._system = shared.folder
         self._rates = rates and "va" in labels.learnt
         self._unlearnt = [
             taxonomy
@@ -90,7 +91,7 @@ class EncoderVoter:
     def _matcher(self) -> "Matcher":
         from hybrid.encoders.descriptions import Matcher
 
-        return Matcher()
+        return Matcher(self._system)
 
     def covers(self, sentence: Sentence) -> bool:
         return sentence.aspects is None or self._rates

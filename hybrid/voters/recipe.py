@@ -24,6 +24,7 @@ class Shared:
     taxonomies: Mapping[str, Taxonomy]
     conventions: Conventions
     llm_prompter: "Prompter | None" = None
+    folder: Path | None = None  # the system's, once there is one
 
     @property
     def prompter(self) -> "Prompter":

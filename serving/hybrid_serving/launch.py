@@ -28,7 +28,7 @@ LONGEST_PAUSE = 60.0
 
 def serve_arguments(settings: EngineSettings, adapters: Mapping[str, Path]) -> list[str]:
     options = vllm_options.engine_arguments(settings, adapters) | {
-        "served_model_name": settings.model,
+        "served_model_name": settings.served_as or settings.model,
         "host": HOST,
         "data_parallel_size": settings.data_parallel,
         "enable_prompt_tokens_details": True,

@@ -24,9 +24,9 @@ class VllmServer:
     ) -> None:
         assert settings.url
         self._url = settings.url.removesuffix("/v1")
-        self._model = settings.model
+        self._model = settings.served_as or settings.model
         self._adapters = adapters
-        self._connection = Connection(self._url, key, settings.concurrency, settings.timeout, settings.model)
+        self._connection = Connection(self._url, key, settings.concurrency, settings.timeout, self._model)
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             self.context = min(settings.context, self._served_context() or settings.context)

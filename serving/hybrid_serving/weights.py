@@ -1,5 +1,6 @@
 """Loads a model and its adapters for the transformers engine."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from hybrid_serving.engine import EngineError
 
 def load_model(folder: Path, adapters: Mapping[str, Path]) -> Any:
     # peft imports bitsandbytes, which would ask the hub for a kernel.
+    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
     with patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
         return _adapt(_load(folder), adapters)
 

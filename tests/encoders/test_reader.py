@@ -1,3 +1,4 @@
+import json
 import random
 
 import numpy as np
@@ -6,10 +7,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import hybrid
 from hybrid.curriculum import blank_clauses, epoch, joined
 from hybrid.encoders.backbone import Unpadded, restore
 from hybrid.encoders.passages import Passages, Vocabulary
 from hybrid.text.fold import UNIT, fold
+from hybrid_data import SAMPLE
 from hybrid_finetune.batching import by_length
 from hybrid_finetune.encoder import trainable_encoder
 from hybrid_finetune.loop import trained_weights
@@ -80,6 +83,17 @@ def test_the_unpadded_encoder_with_merged_lora_equals_the_one_that_was_trained(t
     )
     assert isinstance(restored.encoder, Unpadded) or torch.cuda.is_available()
     assert (got - expected).abs().mean() < 0.02 < 0.2 < (before - expected).abs().mean()
+
+
+def test_any_other_encoder_runs_through_transformers_to_the_same_opinions(reader_system, monkeypatch):
+    texts = [json.loads(line)["Text"] for line in (SAMPLE / "labelled.jsonl").read_bytes().splitlines()]
+
+    def found():
+        return {(r.id, *o.key("3")) for r in hybrid.load(reader_system).predict(texts) for o in r.opinions}
+
+    unpadded = found()
+    monkeypatch.setattr("hybrid.encoders.backbone._FAMILY", {})
+    assert len(found() & unpadded) > 0.9 * len(unpadded)
 
 
 def test_joined_clauses_keep_their_spans():

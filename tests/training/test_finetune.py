@@ -1,4 +1,8 @@
 import json
+import os
+import socket
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -113,6 +117,34 @@ def test_whole_reviews_are_learnt_as_sentences_unless_an_opinion_spans_two(tmp_p
         ("The soup was cold.", [(13, 17)]),
         (texts[1], [(23, 27)]),
     ]
+
+
+def test_two_processes_share_the_training_and_the_first_writes_the_system(tiny_reader, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(brief(tiny_reader).model_dump(mode="json")))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        group = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}"]
+    command = [
+        "-m",
+        "hybrid",
+        "finetune",
+        "--train",
+        labels(tmp_path, 40),
+        "--lang",
+        "eng",
+        "--config",
+        "tiny.yaml",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "torch.distributed.run", *group, *command],
+        cwd=tmp_path,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("The system is in") == 1
+    assert read_manifest(tmp_path / "systems/eng").scores["eng_restaurant"]["system"] > 0.5
 
 
 def test_nothing_is_replaced_unasked(reader_system, tmp_path):
