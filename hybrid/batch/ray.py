@@ -6,8 +6,9 @@ Only the driver touches the input, the journal and the output, so the nodes need
 import logging
 import os
 import pickle
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import pairwise
@@ -68,7 +69,8 @@ def _connected(address: str) -> Iterator[Any]:
                 f"Cannot reach Ray at {address}: {error} Start it, or give --ray local."
             ) from None
     try:
-        yield ray
+        with redirect_stdout(sys.stderr):  # where Ray tells of a worker's death
+            yield ray
     finally:
         ray.shutdown()
 
