@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hybrid.cli.options import DomainOption, IdColumnOption, TaxonomyOption, TextColumnOption
+from hybrid.cli import options
 from hybrid.errors import InputError
 
 
@@ -14,7 +14,7 @@ def finetune(
     lang: Annotated[
         str | None, typer.Option(help="eng, jpn, rus, tat, ukr, zho or all; any language with --train.")
     ] = None,
-    domain: DomainOption = None,
+    domain: options.DomainOption = None,
     data: Annotated[
         Path | None, typer.Option(help="The official corpora's folder. By default they are fetched.")
     ] = None,
@@ -29,9 +29,11 @@ def finetune(
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Do not continue from the starter.")
     ] = False,
-    taxonomy: TaxonomyOption = None,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
+    taxonomy: options.TaxonomyOption = None,
+    text_column: options.TextColumnOption = None,
+    id_column: options.IdColumnOption = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
 ) -> None:
     """Train a system on the official corpora or on your own labels. The same command resumes."""
     if not (lang or train):
@@ -39,6 +41,7 @@ def finetune(
     if (train and data) or (not train and (dev or taxonomy)):
         raise InputError("--data goes with the official corpora; --dev and --taxonomy go with --train.")
     from hybrid import corpora
+    from hybrid.formats.source import FileOptions
     from hybrid.taxonomy import read_taxonomy
     from hybrid.text.language import language_code
     from hybrid.training import choice, material, run
@@ -48,10 +51,9 @@ def finetune(
     lang, domain = lang and language_code(lang), domain and domain.strip().lower()
     recipe = choice.choose_config(config, gpu_gigabytes())
     if train:
+        stated = FileOptions(text_column, id_column, encoding=encoding, sheet=sheet)
         described = read_taxonomy(taxonomy) if taxonomy else None
-        source = material.own(
-            train, dev, None if lang == "all" else lang, domain, described, (text_column, id_column)
-        )
+        source = material.own(train, dev, None if lang == "all" else lang, domain, described, stated)
         if not from_scratch:
             recipe, source = choice.from_starter(recipe, source)
         langs = {example.sentence.lang for example in source.split.train}

@@ -27,6 +27,8 @@ TextColumnOption = Annotated[
     str | None, typer.Option("--text-column", help="The column that holds the review.")
 ]
 IdColumnOption = Annotated[str | None, typer.Option("--id-column", help="The column that holds the ID.")]
+EncodingOption = Annotated[str | None, typer.Option("--encoding", help="Such as cp1251 or shift_jis.")]
+SheetOption = Annotated[str | None, typer.Option("--sheet", help="The workbook's sheet to read.")]
 TaxonomyOption = Annotated[
     Path | None, typer.Option("--taxonomy", help="A YAML file that describes your own domain's categories.")
 ]

@@ -34,8 +34,8 @@ def predict(
     format: Annotated[
         str | None, typer.Option(help="The input's: jsonl, json, csv, tsv, xlsx, parquet, text or aste.")
     ] = None,
-    encoding: Annotated[str | None, typer.Option(help="The input's, such as cp1251 or shift_jis.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet to read.")] = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
     table: Annotated[
         bool | None,
         typer.Option("--table/--jsonl", help="What to print with no -o. By default a table on a terminal."),

@@ -10,6 +10,7 @@ from hybrid.ensemble.bands import Bands
 from hybrid.errors import InputError
 from hybrid.evaluation.metrics import Compared
 from hybrid.formats.labelled import LabelledRow, read_labelled
+from hybrid.formats.source import FileOptions
 from hybrid.records import KEY_FIELDS, TASKS, Opinion, Task
 
 
@@ -55,8 +56,10 @@ def _by_id(rows: Sequence[LabelledRow], task: Task, path: Path) -> dict[tuple[st
     return keyed
 
 
-def compare_files(predictions: Path, gold: Path, task: str | None = None) -> Comparison:
-    our_rows, gold_rows = read_labelled(predictions), read_labelled(gold)
+def compare_files(
+    predictions: Path, gold: Path, task: str | None = None, options: FileOptions | None = None
+) -> Comparison:
+    our_rows, gold_rows = read_labelled(predictions), read_labelled(gold, options)
     if not gold_rows:
         raise InputError("there are no rows in this file.", gold)
     chosen = _task(task, gold_rows, our_rows)

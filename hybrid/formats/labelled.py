@@ -22,9 +22,7 @@ class LabelledRow:
     failed: bool = False  # `predict` could not read it, so its lack of opinions is no label
 
 
-def read_labelled(
-    path: Path, text_column: str | None = None, id_column: str | None = None
-) -> list[LabelledRow]:
+def read_labelled(path: Path, options: FileOptions | None = None) -> list[LabelledRow]:
     return [
         LabelledRow(
             str(r.id),
@@ -36,5 +34,5 @@ def read_labelled(
             line,
             r.status == "failed",
         )
-        for line, has_text, r in numbered_records(path, FileOptions(text_column, id_column))
+        for line, has_text, r in numbered_records(path, options or FileOptions())
     ]

@@ -11,6 +11,7 @@ from hybrid.ballots import Example, Sentence
 from hybrid.errors import InputError
 from hybrid.formats.dimabsa import official_name
 from hybrid.formats.labelled import LabelledRow, read_labelled
+from hybrid.formats.source import FileOptions
 from hybrid.labelled import Split, by_sentence, is_located, located, lot
 from hybrid.taxonomy import Taxonomy, built_in
 from hybrid.text.fold import fold
@@ -58,10 +59,13 @@ def _likely_domain(rows: Sequence[LabelledRow]) -> str:
 
 
 def read_examples(
-    path: Path, lang: str | None, domain: str | None, columns: tuple[str | None, str | None] = (None, None)
+    path: Path, lang: str | None, domain: str | None, options: FileOptions | None = None
 ) -> list[Example]:
     """A labelled file's rows, each with its language and domain, and its terms located."""
-    rows, name = read_labelled(path, *columns), official_name(path)
+    rows, name = (
+        [row for row in read_labelled(path, options) if row.opinions or not row.failed],
+        official_name(path),
+    )
     lang = lang or (name.lang if name else None)
     domain = domain or (name.domain if name else _likely_domain(rows))
     style = (
@@ -126,10 +130,10 @@ def own(
     lang: str | None,
     domain: str | None,
     taxonomy: Taxonomy | None,
-    columns: tuple[str | None, str | None] = (None, None),
+    options: FileOptions | None = None,
 ) -> Material:
     """A dev file is held out whole. Without one, a share of the training rows is."""
-    examples = read_examples(train, lang, domain or (taxonomy.domain if taxonomy else None), columns)
+    examples = read_examples(train, lang, domain or (taxonomy.domain if taxonomy else None), options)
     if not any(is_located(opinion) for example in examples for opinion in example.opinions):
         raise InputError("there is no labelled opinion in this file to learn from.", train)
     split, official_file = _held_out(examples), official_name(train) is not None
@@ -137,7 +141,7 @@ def own(
         known = {example.sentence.corpus for example in examples}
         first = examples[0].sentence
         held_out = read_examples(
-            dev, first.lang if len(known) == 1 else lang, domain or first.domain, columns
+            dev, first.lang if len(known) == 1 else lang, domain or first.domain, options
         )
         if strangers := {example.sentence.corpus for example in held_out} - known:
             raise InputError(f"it has rows of {', '.join(sorted(strangers))}, and {train} has none.", dev)

@@ -13,7 +13,9 @@ class EngineSettings(BaseModel):
     context: int = Field(default=8192, ge=128, description="Lowered to the model's own limit.")
     engine: Literal["auto", "server", "offline", "transformers"] = "auto"
     url: str | None = Field(default=None, description="Your own vLLM. Its key is VLLM_API_KEY.")
-    served_as: str | None = Field(default=None, description="The model's name on that server, if not `model`.")
+    served_as: str | None = Field(
+        default=None, description="The model's name on that server, if not `model`."
+    )
     quantization: str | None = Field(default=None, description="One of vLLM's methods, such as fp8.")
     gpu_memory: float = Field(default=0.8, gt=0, le=1, description="The rest is left for an encoder.")
     tensor_parallel: int = Field(default=1, ge=1)

@@ -147,6 +147,13 @@ def test_two_processes_share_the_training_and_the_first_writes_the_system(tiny_r
     assert read_manifest(tmp_path / "systems/eng").scores["eng_restaurant"]["system"] > 0.5
 
 
+def test_a_failed_prediction_that_is_fed_back_does_not_teach_no_opinion(tmp_path):
+    path = labels(tmp_path, 1)
+    with path.open("a") as file:
+        file.write(json.dumps({"ID": "x", "Text": "Awful tea.", "Status": "failed", "Quadruplet": []}))
+    assert [example.id for example in material.read_examples(path, "eng", None)] == ["0"]
+
+
 def test_nothing_is_replaced_unasked(reader_system, tmp_path):
     with pytest.raises(InputError, match="--overwrite"):
         run.check_destination(reader_system, overwrite=False)
