@@ -100,7 +100,11 @@ def finetune(config: Config, material: Material, out: Path, *, overwrite: bool =
         config=config.with_models(_pinned),
         conventions=Conventions.of(split),
         taxonomies=material.taxonomies,
-        domain_terms=telling_terms(split.train + split.dev),
+        domain_terms={
+            domain: terms
+            for domain, terms in telling_terms(split.train + split.dev).items()
+            if not material.taxonomies[domain].keywords
+        },
         trained_on=material.description,
         research_only=material.research_only,
     )

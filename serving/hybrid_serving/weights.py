@@ -17,7 +17,8 @@ from hybrid_serving.engine import EngineError
 
 def load_model(folder: Path, adapters: Mapping[str, Path]) -> Any:
     # peft imports bitsandbytes, which would ask the hub for a kernel.
-    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+    for noisy in ("bitsandbytes.backends.cpu.ops", "kernels"):
+        logging.getLogger(noisy).setLevel(logging.ERROR)
     with patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
         return _adapt(_load(folder), adapters)
 

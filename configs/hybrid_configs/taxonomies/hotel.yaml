@@ -18,9 +18,9 @@ attributes:
   MISCELLANEOUS: anything else
 keywords: [
   hotel, hostel, resort, room, bed, pillow, mattress, shower, bathroom, towel, reception, lobby, check-in,
-  checkout, housekeeping, front desk, stay, pool, balcony, suite,
+  checkout, housekeeping, front desk, stay, pool, balcony, suite, beach, sauna, spa, elevator,
   ホテル, 旅館, 部屋, 客室, 宿, 泊, 風呂, 温泉, 浴場, フロント, ベッド, 朝食, チェックイン, アメニティ, シャワー,
-  отел, гостиниц, номер, кроват, подушк, полотенц, ресепш, заселен, бассейн, матрас,
+  отел, гостиниц, номер, кроват, подушк, полотенц, ресепш, заселен, бассейн, матрас, пляж,
   готел, ліжк, рушник, рецепці, басейн, кунакханә, бүлмә, карават, ятак, сөлге, мендәр,
   飯店, 酒店, 旅店, 房間, 客房, 入住, 退房, 床, 前台, 櫃檯, 浴室, 隔音, 泳池, 住宿,
 ]

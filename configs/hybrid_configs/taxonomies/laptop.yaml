@@ -35,8 +35,11 @@ attributes:
 keywords: [
   laptop, notebook, computer, chromebook, macbook, keyboard, trackpad, touchpad, screen, display, battery,
   processor, cpu, gpu, ssd, usb, charger, webcam, software, speakers, hinge, gaming, graphics,
+  ram, pc, hdmi, wifi card, bluetooth, drive, storage, memory, boot, keys, mouse, fan, ports, tablet, device,
+  machine, performance, lightweight, touchscreen, resolution, backlit, specs, warranty, apps, audio, install,
   パソコン, ノートpc, キーボード, バッテリー, 画面, 液晶, タッチパッド, メモリ, 起動, ファン, 充電, スピーカー,
   ноутбук, компьютер, клавиатур, экран, батаре, аккумулятор, процессор, тачпад, видеокарт, кулер, зарядк,
   "комп'ютер", клавіатур, екран, акумулятор, процесор, відеокарт, динамик, динамік,
   筆電, 筆記本, 電腦, 鍵盤, 螢幕, 屏幕, 電池, 續航, 散熱, 風扇, 處理器, 顯卡, 硬碟, 觸控板, 效能, 開機,
+  規格, 性能, 機身, 機種, 輕薄, 重量, 記憶體, 內存, 顯示, 解析度, 電競, 遊戲, 喇叭, 接口, 充電, 擴充, 保固, 這台,
 ]

@@ -15,6 +15,7 @@ attributes:
 keywords: [
   restaurant, cafe, bistro, waiter, waitress, chef, menu, dish, food, meal, soup, pizza, pasta, steak, salad,
   dessert, sushi, burger, noodle, wine, beer, cocktail, delicious, tasty, portion, dinner, lunch, sauce,
+  drinks, coffee, chicken, fish, flavo, taste, server, table, brunch, appetizer, sandwich, bread, fries,
   レストラン, 料理店, 居酒屋, ラーメン, 店員, お店, メニュー, 注文, ランチ, 定食, 寿司, スープ, 麺, カフェ,
   ресторан, кафе, официант, меню, блюд, кухн, суп, салат, вкусн, порци, десерт, пицц, повар, заведени,
   офіціант, страв, смачн, порці, піц, заклад, борщ, вареник, ризык, тәмле, ашлар, ашамлык,
