@@ -16,7 +16,6 @@ from transformers import AutoModel, AutoTokenizer
 import hybrid
 from hybrid.cli.main import app
 from hybrid.corpora import corpora_of, official_file
-from hybrid.system import System
 from hybrid_finetune import hardware
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -80,7 +79,7 @@ def timed_vote(sentences):
 voter.vote = timed_vote
 with (
     tempfile.TemporaryDirectory() as scratch,
-    patch("hybrid.system.System", return_value=system, spec=System),
+    patch("hybrid.system.System", lambda *_, **__: system),
 ):
     source = Path(scratch, "reviews.jsonl")
     source.write_text("".join(json.dumps({"Text": text}) + "\n" for text in texts))

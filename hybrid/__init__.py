@@ -14,6 +14,9 @@ __all__ = ["InputError", "Opinion", "Record", "Row", "load"]
 
 # Read by the hub's client when it is imported, which is always after this.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# On a CPU, torch keeps a kernel for each of the last 1,024 batch shapes, and a server would keep growing.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "96")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "96")
 
 
 def load(system: str | Path | None = None, *, taxonomy: str | Path | None = None, **options: Any) -> "System":

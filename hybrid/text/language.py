@@ -26,6 +26,7 @@ _SCRIPTS = {  # the first that occurs in a text names its likely languages, the 
     regex.compile(r"\p{Cyrillic}"): ("rus", "ukr", "tat"),
     regex.compile(r"\p{Latin}"): ("eng",),
 }
+_BASHKIR = regex.compile(r"[ҙҫҡғ]")
 _NOISE = regex.compile(r"https?://\S+|\S+@\S+|<[^<>\s]*>")
 _LETTER = regex.compile(r"\p{L}")
 _SAMPLE = 600  # characters; more do not change the answer
@@ -55,6 +56,8 @@ def detect_language(text: str, known: Collection[str]) -> str:
     ranked = _identifier().rank(sample)
     best, top = language_code(ranked[0][0]), ranked[0][1]
     fitting = next((langs for script, langs in _SCRIPTS.items() if script.search(sample)), ())
+    if best == "ba" and not _BASHKIR.search(sample):  # a close relative, but with letters of its own
+        best = "tat"
     # A product name in Latin letters does not make a Chinese or Japanese review any less so.
     ideographic = bool({"jpn", "zho"} & set(fitting)) and best not in ("jpn", "zho", "ko")
     margin = math.inf if ideographic else _DOUBT / 4 if best in known else _DOUBT

@@ -47,6 +47,8 @@ def test_the_samples_languages_are_detected():
         ("ok", "eng"),
         ("Вкусно!", "rus"),
         ("Fine soup", "eng"),
+        ("Бик матур бүлмә", "tat"),
+        ("Аштары бик тәмле, беҙгә бында ныҡ оҡшаны", "ba"),
         ("MacBook Pro 14 Thunderbolt 很好", "zho"),
         ("Die Suppe war leider viel zu salzig.", "de"),
         ("La comida estaba muy rica.", "es"),
