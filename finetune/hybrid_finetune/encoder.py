@@ -7,6 +7,8 @@ from typing import Any
 import torch
 
 from hybrid_finetune import adapters, hardware
+from hybrid_finetune.settings import Schedule
+from hybrid_finetune.unpadded import Unpadded, read_checkpoint
 
 
 def load_encoder(model: Path, dtype: torch.dtype, attention: str | None = None) -> Any:
@@ -20,15 +22,26 @@ def load_encoder(model: Path, dtype: torch.dtype, attention: str | None = None) 
     return encoder
 
 
-def trainable_encoder(model: Path, lora_rank: int) -> Any:
+def trainable_encoder(model: Path, schedule: Schedule) -> Any:
     """Word embeddings stay frozen either way: words that training never sees keep their place."""
-    dtype = hardware.dtype() if lora_rank else torch.float32
-    encoder = load_encoder(model, dtype, hardware.training_attention())
-    encoder.get_input_embeddings().weight.requires_grad_(False)
-    if lora_rank:
+    rank = schedule.lora_rank
+    if rank and (checkpoint := read_checkpoint(model)):
+        unpadded = Unpadded(*checkpoint)
+        unpadded.adapt(rank, schedule.frozen_layers)
+        return unpadded
+    encoder = load_encoder(model, hardware.dtype() if rank else torch.float32, hardware.training_attention())
+    if rank:
         linear = [name for name, module in encoder.named_modules() if isinstance(module, torch.nn.Linear)]
-        adapters.add(encoder, lora_rank, linear)
+        adapters.add(encoder, rank, [name for name in linear if _layer(name) >= schedule.frozen_layers])
+    for name, weight in encoder.named_parameters():
+        weight.requires_grad &= _layer(name) >= schedule.frozen_layers
+    encoder.get_input_embeddings().weight.requires_grad_(False)
     return encoder
+
+
+def _layer(name: str) -> int:
+    """What belongs to no layer counts with the first."""
+    return next((int(part) for part in name.split(".") if part.isdigit()), 0)
 
 
 def merge(base: Mapping[str, torch.Tensor], trained: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:

@@ -22,6 +22,11 @@ def dtype() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def prefers_int8() -> bool:
+    """With VNNI, int8 products are twice as fast as bf16. AMX leaves too little for them to save."""
+    return torch.cpu._is_vnni_supported() and not torch.cpu._is_amx_tile_supported()
+
+
 def autocast(wanted: bool = True) -> torch.autocast:
     return torch.autocast(device().type, torch.bfloat16, enabled=wanted and dtype() == torch.bfloat16)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
@@ -69,6 +70,24 @@ class _Progress(TrainerCallback):
         self.bar.close()
 
 
+class _KeepBest(TrainerCallback):
+    """The score is stored with the weights, so that a resumed run knows what it has to beat."""
+
+    def __init__(
+        self, model: torch.nn.Module, score: Callable[[], float], steps: set[int], path: Path
+    ) -> None:
+        self.model, self.score, self.steps, self.path = model, score, steps, path
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.global_step not in self.steps or not state.is_world_process_zero:
+            return
+        self.model.eval()
+        score = self.score()
+        if not self.path.exists() or score >= float(safe_open(self.path, "pt").metadata()["score"]):
+            save_file(trained_weights(self.model), self.path.with_suffix(".part"), {"score": str(score)})
+            self.path.with_suffix(".part").replace(self.path)
+
+
 def fit(
     model: torch.nn.Module,
     plan: Sequence[Batch],
@@ -78,10 +97,13 @@ def fit(
     *,
     name: str,
     is_head: Callable[[str], bool] = lambda _: False,
+    score: Callable[[], float] | None = None,
+    score_after: Sequence[int] = (),
 ) -> None:
     """Train `model`, whose forward returns {"loss": ...}, on every batch of `plan` in turn.
 
     `work` must belong to this model, plan and schedule alone: a run that finds checkpoints there resumes.
+    With `score`, the model is scored after so many batches, and ends with the weights that scored highest.
     """
     finished = work / _WEIGHTS
     if finished.exists():
@@ -122,11 +144,17 @@ def fit(
         callbacks=[_Progress(name)],
     )
     trainer.remove_callback(PrinterCallback)
+    best = work / f"best-{_WEIGHTS}"
+    if score:
+        marks = {math.ceil(batches / schedule.accumulate) for batches in score_after}
+        trainer.add_callback(_KeepBest(model, score, marks, best))
     # The state file is written last, so a checkpoint without it was interrupted.
     whole = [state.parent for state in work.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     latest = max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]), default=None)
     trainer.train(resume_from_checkpoint=latest and str(latest))
     if trainer.args.should_save:
+        if best.exists():
+            model.load_state_dict(load_file(best), strict=False)
         trainer.save_model(str(work / "last"))
         (work / "last" / _WEIGHTS).replace(finished)
         for folder in work.glob("checkpoint-*"):

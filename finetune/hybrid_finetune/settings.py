@@ -18,6 +18,7 @@ class Schedule(BaseModel):
     weight_decay: float = Field(default=0.01, ge=0)
     max_grad_norm: float = Field(default=1.0, gt=0)
     lora_rank: int = Field(default=16, ge=0, le=64, description="0 trains an encoder's own weights")
+    frozen_layers: int = Field(default=0, ge=0, description="An encoder's lowest layers, left as they are")
     seed: int = 0
 
     def epochs_for(self, tokens: int) -> int:

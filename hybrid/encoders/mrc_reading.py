@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from hybrid.ballots import Ballot, Sentence
-from hybrid.encoders.backbone import batch_tokens, restore
+from hybrid.encoders.backbone import batch_tokens
 from hybrid.encoders.heads import PairScores, cast_votes
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.mrc import Mrc
@@ -49,10 +48,10 @@ def merge_rounds(found: dict[Pair, list[float]], rounds: int, least: float) -> d
 
 
 class MrcReading:
-    def __init__(self, recipe: "PromptReaderRecipe", weights: Path, labels: Labels) -> None:
-        self._recipe, self._labels, self._parsers = recipe, labels, Parsers(recipe.used_parsers)
+    def __init__(self, recipe: "PromptReaderRecipe", network: Mrc, labels: Labels) -> None:
+        self._recipe, self._network, self._labels = recipe, network, labels
+        self._parsers = Parsers(recipe.used_parsers)
         self._vocabulary = Vocabulary(recipe.base(), recipe.window)
-        self._network = restore(recipe.base(), weights, lambda encoder: Mrc(encoder, labels, recipe))
         self.batch_tokens = batch_tokens()
 
     def _ask(self, asker: Asker, queries: Sequence[Query]) -> list[tuple[dict[Run, float], Tensor]]:

@@ -37,17 +37,23 @@ def train_network(
     labels: Labels,
     work: Path,
     out: Path,
+    score: Callable[[], float] | None = None,
 ) -> None:
-    """Train `objective.network` on freshly drawn epochs, and write its trained weights and labels to `out`."""
+    """Train `objective.network` on freshly drawn epochs, and write its trained weights and labels to `out`.
+
+    `score` chooses among the later half of the epochs: before that the learning rate is still too high.
+    """
     schedule, vocabulary = recipe.schedule, Vocabulary(recipe.base(), recipe.window)
     rng = random.Random(schedule.seed)
     plan: list[tuple[list[Example], Passages, Ints]] = []
-    done, epochs = 0, schedule.epochs
-    while done < epochs:
+    ends: list[int] = []
+    epochs = schedule.epochs
+    while len(ends) < epochs:
         rows = epoch(examples, rng, blanks=recipe.blanks)
         passages = Passages([row.sentence for row in rows], vocabulary)
         plan += [(rows, passages, batch) for batch in passages.batches(schedule.batch_tokens, rng)]
-        done, epochs = done + 1, schedule.epochs_for(int(passages.lengths.sum()))
+        ends.append(len(plan))
+        epochs = schedule.epochs_for(int(passages.lengths.sum()))
     fit(
         objective,
         plan,
@@ -56,6 +62,8 @@ def train_network(
         work,
         name=recipe.name,
         is_head=lambda key: not key.startswith("network.encoder."),
+        score=score,
+        score_after=ends[len(ends) // 2 :],
     )
     if hardware.is_first_process():
         out.mkdir(parents=True, exist_ok=True)
@@ -89,7 +97,7 @@ def train_reader(
         parent = STARTER / "voters" / "reader" if recipe.start_from == "starter" else Path(recipe.start_from)
     labels = (read_labels(parent) if parent else Labels()).extended(examples, taxonomies)
     torch.manual_seed(recipe.schedule.seed)
-    network = SpanPair(trainable_encoder(recipe.base(), recipe.schedule.lora_rank), labels, recipe.size)
+    network = SpanPair(trainable_encoder(recipe.base(), recipe.schedule), labels, recipe.size)
     if parent:
         _inherit(network, parent)
     train_network(recipe, Objective(network), partial(targets, labels=labels), examples, labels, work, out)

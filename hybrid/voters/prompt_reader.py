@@ -55,18 +55,21 @@ class PromptReaderRecipe(EncoderRecipe):
         return self.parsers if self.pos or self.dependencies else {}
 
     def train(self, split: Split, shared: Shared, work: Path, out: Path) -> None:
-        from hybrid.encoders.mrc import train_prompt_reader
+        from hybrid.encoders.mrc_training import train_prompt_reader
 
         if shared.conventions.task == "1":
             raise InputError(
                 "PromptReader learns from opinion phrases, and these labels have none. Use a reader."
             )
-        train_prompt_reader(self, [e for e in split.lessons() if e.task != "1"], shared.taxonomies, work, out)
+        train_prompt_reader(self, split, shared, work, out)
 
     def load(self, folder: Path, shared: Shared) -> dict[str, Voter]:
         def network(labels: Labels) -> Network:
+            from hybrid.encoders.backbone import restore
+            from hybrid.encoders.mrc import Mrc
             from hybrid.encoders.mrc_reading import MrcReading
 
-            return MrcReading(self, folder / WEIGHTS, labels)
+            trained = restore(self.base(), folder / WEIGHTS, lambda encoder: Mrc(encoder, labels, self))
+            return MrcReading(self, trained, labels)
 
         return {self.name: EncoderVoter(read_labels(folder), network, shared, rates=False)}
