@@ -13,6 +13,7 @@ from hybrid.errors import InputError
 from hybrid.formats.labelled import read_labelled
 from hybrid.formats.yaml_file import load_yaml
 from hybrid.labelled import Split, located, reserve
+from hybrid.rescaling import rescaler
 from hybrid_data import CORPUS_MANIFEST
 
 log = logging.getLogger(__name__)
@@ -98,4 +99,6 @@ def read_corpus(root: Path, corpus: str) -> Split:
         )
     dev_files = [path for task in "31" if (path := official_file(root, corpus, "dev", task)).is_file()]
     dev = [example for path in dev_files for example in examples(path)]
-    return reserve(examples(train, manifest()["corpora"][corpus]), dev, _HELD_OF_TRAIN, _HELD_OF_DEV)
+    rows = examples(train, manifest()["corpora"][corpus])
+    known = reserve(rows, dev, _HELD_OF_TRAIN, _HELD_OF_DEV)
+    return reserve(map(rescaler(known.train, known.dev), rows), dev, _HELD_OF_TRAIN, _HELD_OF_DEV)

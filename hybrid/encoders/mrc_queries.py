@@ -30,7 +30,7 @@ class Asker:
 
     def __init__(self, passages: Passages, vocabulary: Vocabulary, words: Sequence[list[Word]]) -> None:
         self.passages, self._tokenizer, self._words = passages, vocabulary.tokenizer, words
-        self._mask = self._tokenizer.token_to_id("[MASK]") or self._tokenizer.token_to_id("<mask>")
+        self._mask = vocabulary.mask
 
     def every(self, passage: int, role: int) -> Query:
         return Query(passage, _EVERY[role])

@@ -14,7 +14,7 @@ from hybrid.encoders.heads import PairScores, cast_votes
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.mrc import Mrc
 from hybrid.encoders.mrc_queries import ASPECT, Asker, Query, Run
-from hybrid.encoders.passages import Passages, Vocabulary
+from hybrid.encoders.passages import Passages
 from hybrid.encoders.span_pair import MAX_WIDTH
 from hybrid.encoders.syntax import Parsers
 from hybrid_finetune import hardware
@@ -51,7 +51,7 @@ class MrcReading:
     def __init__(self, recipe: "PromptReaderRecipe", network: Mrc, labels: Labels) -> None:
         self._recipe, self._network, self._labels = recipe, network, labels
         self._parsers = Parsers(recipe.used_parsers)
-        self._vocabulary = Vocabulary(recipe.base(), recipe.window)
+        self._vocabulary = recipe.vocabulary()
         self.batch_tokens = batch_tokens()
 
     def _ask(self, asker: Asker, queries: Sequence[Query]) -> list[tuple[dict[Run, float], Tensor]]:

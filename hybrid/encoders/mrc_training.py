@@ -15,7 +15,7 @@ from hybrid.encoders.mrc import Mrc
 from hybrid.encoders.mrc_queries import ASPECT, OPINION, Asker, Query, Run
 from hybrid.encoders.mrc_reading import MrcReading
 from hybrid.encoders.objective import label_loss, targets
-from hybrid.encoders.passages import Ints, Passages, Vocabulary
+from hybrid.encoders.passages import Ints, Passages
 from hybrid.encoders.syntax import Parsers, Word
 from hybrid.encoders.training import train_network
 from hybrid.evaluation.metrics import Tally, tally
@@ -93,7 +93,7 @@ def train_prompt_reader(
             "%s has no parser for %s, and learns without syntax there.", recipe.name, ", ".join(unparsed)
         )
     labels, parsers = Labels().extended(examples, shared.taxonomies), Parsers(recipe.used_parsers)
-    vocabulary = Vocabulary(recipe.base(), recipe.window)
+    vocabulary = recipe.vocabulary()
     parsed: dict[Sentence, list[Word]] = {}
     askers: dict[Passages, Asker] = {}
 

@@ -68,9 +68,9 @@ def _is_gold(terms: Terms, places: Tensor) -> Tensor:
 
 
 class Objective(nn.Module):
-    def __init__(self, network: SpanPair) -> None:
+    def __init__(self, network: SpanPair, masking: float, mask: int) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.masking, self.mask = network, masking, mask
 
     def forward(self, **batch: Tensor) -> dict[str, Tensor]:
         with hardware.autocast():
@@ -82,14 +82,22 @@ class Objective(nn.Module):
         # Hiding the language or the domain now and then teaches it to read ones that it has not met.
         hidden = torch.rand(batch["settings"].shape, device=gold.device) < 0.05
         hidden[:, 2] = False
-        units = network.units(network.encode(batch), batch | {"settings": batch["settings"] * ~hidden})
+        # Hiding words makes it read their context, where it would learn the training terms by heart.
+        masked = torch.rand(batch["ids"].shape, device=gold.device) < self.masking
+        masked[:, 0] = False
+        states = network.encode(batch | {"ids": batch["ids"].masked_fill(masked, self.mask)})
+        units = network.units(states, batch | {"settings": batch["settings"] * ~hidden})
 
         logits, exists = network.span_logits(units, batch["sizes"])
         wanted = torch.zeros_like(logits)
         for role, place in enumerate(places):
             row, first, last = place[place[:, 1] >= 0].T
             wanted[row, first * MAX_WIDTH + last - first, role] = 1
-        counted = (exists & batch["has_pairs"][:, None])[..., None].float()
+        # A task 1 row names its aspects too, but not its opinions.
+        row, first, last = batch["given"].T
+        rated = (first >= 0) & (last - first < MAX_WIDTH)
+        wanted[row[rated], (first * MAX_WIDTH + last - first)[rated], 0] = 1
+        counted = (exists[..., None] & F.pad(batch["has_pairs"][:, None, None], (1, 0), value=True)).float()
         loss = F.binary_cross_entropy_with_logits(logits, wanted, counted, reduction="sum")
 
         aspects, opinions = (network.candidates(units, logits, role, wanted) for role in (0, 1))

@@ -6,6 +6,7 @@ Everything is held in flat arrays, so that a batch is a few gathers however many
 import json
 import random
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from hybrid.ballots import Sentence
 from hybrid.errors import InputError
 from hybrid.records import Span
 from hybrid.text.fold import UNIT, fold
+from hybrid.text.tatar import WORD, respelt
 from hybrid_finetune.batching import by_length
 
 Ints = NDArray[np.int64]
@@ -31,7 +33,7 @@ _APART = 1 << 32  # puts each window's characters in a range of their own, for o
 class Vocabulary:
     """An encoder's tokenizer, set to cut long text into overlapping windows."""
 
-    def __init__(self, model: Path, window: int) -> None:
+    def __init__(self, model: Path, window: int, respell: bool = False) -> None:
         if not (model / "tokenizer.json").is_file():
             raise InputError(
                 "this model has no tokenizer.json. Write one with transformers: "
@@ -42,6 +44,17 @@ class Vocabulary:
         self.pad: int = json.loads((model / "config.json").read_bytes()).get("pad_token_id") or 0
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(window, stride=window // 4)
+        self.mask = self.tokenizer.token_to_id("[MASK]") or self.tokenizer.token_to_id("<mask>")
+        self._respell = respell
+        self._respelt = lru_cache(1 << 16)(
+            partial(respelt, tokens=lambda word: len(self.tokenizer.encode(word)))
+        )
+
+    def spelling(self, folded: str, lang: str) -> str:
+        """The text that the model sees, letter for letter."""
+        if self._respell and lang == "tat":
+            folded = WORD.sub(lambda word: self._respelt(word[0]), folded)
+        return folded.translate(_DEFUSE)
 
     def characters(self, codes: Ints) -> Ints:
         distinct, back = np.unique(codes, return_inverse=True)
@@ -68,7 +81,9 @@ class Passages:
     def __init__(self, sentences: Sequence[Sentence], vocabulary: Vocabulary) -> None:
         self.pad = vocabulary.pad
         self.folded = [fold(sentence.text, sentence.lang) for sentence in sentences]
-        self.texts = texts = [folded.text.translate(_DEFUSE) for folded in self.folded]
+        self.texts = texts = [
+            vocabulary.spelling(f.text, s.lang) for f, s in zip(self.folded, sentences, strict=True)
+        ]
         windows = [[whole, *whole.overflowing] for whole in vocabulary.tokenizer.encode_batch(texts)]
         self.owner = np.repeat(np.arange(len(texts)), [len(own) for own in windows])
         encodings = list(chain.from_iterable(windows))

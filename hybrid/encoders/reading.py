@@ -20,8 +20,8 @@ _FLOOR = 0.02  # pairs below this are of no use even to an ensemble
 
 
 class Reading:
-    def __init__(self, base: Path, weights: Path, labels: Labels, size: int, window: int) -> None:
-        self.labels, self.vocabulary = labels, Vocabulary(base, window)
+    def __init__(self, base: Path, weights: Path, labels: Labels, size: int, vocabulary: Vocabulary) -> None:
+        self.labels, self.vocabulary = labels, vocabulary
         self.network = restore(base, weights, lambda encoder: SpanPair(encoder, labels, size))
         self._device = hardware.device()
 

@@ -13,7 +13,7 @@ from hybrid.ballots import Example
 from hybrid.curriculum import epoch
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.objective import Objective, targets
-from hybrid.encoders.passages import Ints, Passages, Vocabulary
+from hybrid.encoders.passages import Ints, Passages
 from hybrid.encoders.span_pair import SpanPair
 from hybrid.errors import InputError
 from hybrid.taxonomy import Taxonomy
@@ -43,7 +43,7 @@ def train_network(
 
     `score` chooses among the later half of the epochs: before that the learning rate is still too high.
     """
-    schedule, vocabulary = recipe.schedule, Vocabulary(recipe.base(), recipe.window)
+    schedule, vocabulary = recipe.schedule, recipe.vocabulary()
     rng = random.Random(schedule.seed)
     plan: list[tuple[list[Example], Passages, Ints]] = []
     ends: list[int] = []
@@ -100,4 +100,6 @@ def train_reader(
     network = SpanPair(trainable_encoder(recipe.base(), recipe.schedule), labels, recipe.size)
     if parent:
         _inherit(network, parent)
-    train_network(recipe, Objective(network), partial(targets, labels=labels), examples, labels, work, out)
+    vocabulary = recipe.vocabulary()
+    objective = Objective(network, recipe.masking, vocabulary.mask or vocabulary.pad)
+    train_network(recipe, objective, partial(targets, labels=labels), examples, labels, work, out)

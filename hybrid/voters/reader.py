@@ -16,6 +16,7 @@ from hybrid_finetune.settings import Schedule
 
 if TYPE_CHECKING:
     from hybrid.encoders.descriptions import Matcher
+    from hybrid.encoders.passages import Vocabulary
 
 WEIGHTS, LABELS = "weights.safetensors", "labels.json"
 
@@ -29,7 +30,13 @@ class EncoderRecipe(Recipe):
         default=256, ge=16, description="Tokens read at once; longer text is read in overlaps"
     )
     blanks: bool = Field(default=True, description="Also learn from rows that hold no opinion")
+    respell: bool = Field(default=False, description="Show Tatar words in Kazakh or Kyrgyz spelling")
     schedule: Schedule
+
+    def vocabulary(self) -> "Vocabulary":
+        from hybrid.encoders.passages import Vocabulary
+
+        return Vocabulary(self.base(), self.window, self.respell)
 
     def base(self) -> Path:
         from hybrid_serving.models import locate
@@ -49,6 +56,7 @@ class ReaderRecipe(EncoderRecipe):
     name: str = Field(default="reader", pattern=NAME)
     model: str = "FacebookAI/xlm-roberta-base"
     size: int = Field(default=384, ge=2, multiple_of=2, description="The width of the heads")
+    masking: float = Field(default=0, ge=0, lt=1, description="The share of tokens hidden in training")
     start_from: str | None = Field(default=None, description="`starter`, or a trained reader's folder")
     schedule: Schedule = Schedule(epochs=7, lora_rank=24, max_grad_norm=5)
 
@@ -61,7 +69,7 @@ class ReaderRecipe(EncoderRecipe):
         def network(labels: Labels) -> "Network":
             from hybrid.encoders.reading import Reading
 
-            return Reading(self.base(), folder / WEIGHTS, labels, self.size, self.window)
+            return Reading(self.base(), folder / WEIGHTS, labels, self.size, self.vocabulary())
 
         return {self.name: EncoderVoter(read_labels(folder), network, shared, rates=True)}
 
