@@ -37,15 +37,15 @@ adapters.import_bitsandbytes()
 folder = locate(llm.settings.model, llm.settings.revision)
 tokenizer = AutoTokenizer.from_pretrained(folder)
 model = AutoModelForCausalLM.from_pretrained(folder, dtype=hardware.dtype()).to(hardware.device())
-if voter.adapter:
-    model = PeftModel.from_pretrained(model, llm.adapters[voter.adapter]).merge_and_unload()
+if voter.prompt.adapter:
+    model = PeftModel.from_pretrained(model, llm.adapters[voter.prompt.adapter]).merge_and_unload()
 tokenizer.chat_template = None  # the prompts are already laid out
 schema = outlines.types.JsonSchema(voter.prompter.format(warm_up).schema, whitespace_pattern="")
 generate = outlines.Generator(outlines.from_transformers(model, tokenizer), schema)
 
 
 def plain_loop(sentences):
-    for question in voter.prompter.questions(sentences, voter.template, voter.variant, voter.demonstrations):
+    for question in voter.questions(sentences):
         prompt = tokenizer.decode(fitted_prompt(llm.chat, question, llm.settings.context))
         try:
             yield question.parse(generate(prompt, max_new_tokens=question.max_tokens, do_sample=False))

@@ -42,6 +42,7 @@ class Config(BaseModel):
     retries: int = Field(default=2, ge=0, le=10, description="For a cut or invalid reply")
     voters: tuple[AnyRecipe, ...] = Field(min_length=1)
     ensemble: Method = "learned"
+    early_stop: bool = Field(default=False, description="Ask no voter that cannot change an agreement")
     cascade: str | None = Field(default=None, description="The voter that reads everything first")
     rules: Mining | None = None
     edits: bool = Field(default=False, description="Also count edit rules from the held-out errors")

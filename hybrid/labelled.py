@@ -83,6 +83,14 @@ def lot(key: str) -> float:
     return int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:6]) / 2**48
 
 
+def by_corpus(examples: Sequence[Example], most: int) -> dict[str, list[Example]]:
+    """At most so many of each corpus: those labelled in the style to predict first, then by lot."""
+    groups: dict[str, list[Example]] = {}
+    for example in sorted(examples, key=lambda example: (example.sentence.style, lot(example.id))):
+        groups.setdefault(example.sentence.corpus, []).append(example)
+    return {corpus: groups[corpus][:most] for corpus in sorted(groups)}
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 

@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from hybrid.ballots import Ballot, Sentence, Vote, Voter
+from hybrid.ballots import Ballot, Sentence, Vote
 from hybrid.labelled import digest
+
+Asked = tuple[str, Sentence]  # a voter's name, and what it is to read
+Cast = Callable[[Sequence[Asked]], list[Ballot]]
 
 
 def _span(pair: list[int] | None) -> tuple[int, int] | None:
@@ -23,7 +26,7 @@ def _ballot(votes: str) -> Ballot:
 class Store(Protocol):
     """Stands between an election and its voters."""
 
-    def vote(self, name: str, voter: Voter, sentences: Sequence[Sentence]) -> list[Ballot]: ...
+    def vote(self, asked: Sequence[Asked], cast: Cast) -> list[Ballot]: ...
 
 
 class BallotStore:
@@ -40,14 +43,14 @@ class BallotStore:
             CREATE TABLE IF NOT EXISTS ballots (key TEXT PRIMARY KEY, votes TEXT NOT NULL) WITHOUT ROWID"""
         )
 
-    def vote(self, name: str, voter: Voter, sentences: Sequence[Sentence]) -> list[Ballot]:
-        """The stored ballots, and the voter's for the rest. A failure is not stored, so it is tried again."""
-        keys = [digest(self._settings, name, *sentence) for sentence in sentences]
+    def vote(self, asked: Sequence[Asked], cast: Cast) -> list[Ballot]:
+        """The stored ballots, and new ones for the rest. A failure is not stored, so it is tried again."""
+        keys = [digest(self._settings, name, *sentence) for name, sentence in asked]
         query = "SELECT key, votes FROM ballots WHERE key IN (SELECT value FROM json_each(?))"
         known = {key: _ballot(votes) for key, votes in self._db.execute(query, [json.dumps(keys)])}
-        new = {key: sentence for key, sentence in zip(keys, sentences, strict=True) if key not in known}
+        new = {key: one for key, one in zip(keys, asked, strict=True) if key not in known}
         if new:
-            known.update(zip(new, voter.vote(list(new.values())), strict=True))
+            known.update(zip(new, cast(list(new.values())), strict=True))
             with self._db:
                 rows = [(key, json.dumps(known[key].votes)) for key in new if known[key].error is None]
                 self._db.executemany("INSERT OR REPLACE INTO ballots VALUES (?, ?)", rows)

@@ -79,7 +79,7 @@ class System:
         voters: dict[str, Voter] = {}
         for recipe in config.voters:
             voters |= recipe.load(folder / VOTERS / recipe.name, shared)
-        self.election = Election(voters, shared, self.manifest.ensemble, cascade, rules)
+        self.election = Election(voters, shared, self.manifest.ensemble, cascade, rules, config.early_stop)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,7 +7,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from hybrid import InputError, corpora
+from hybrid.ballots import Example, Sentence
 from hybrid.labelled import Conventions
+from hybrid.records import Opinion
+from hybrid.rescaling import rescaler
 from hybrid.training import material
 
 
@@ -75,3 +78,17 @@ def test_missing_data_is_named(root):
         material.official(root, ["jpn_hotel"], joint=True)
     with pytest.raises(InputError, match="--train FILE"):
         corpora.corpora_of("deu", None)
+
+
+def test_train_ratings_move_to_devs_scale_phrase_by_phrase():
+    def rated(phrase, valence, arousal):
+        return Example(
+            "", Sentence("", "eng", "restaurant"), (Opinion("soup", phrase, None, valence, arousal),)
+        )
+
+    train = [rated("superb", 8.9, 8), rated("fine", 6, 5), rated("bad", 3, 6)]
+    moved = rescaler(train, [rated("Fine", 7, 4)] * 20)
+    assert [moved(row).opinions[0] for row in train] == [
+        rated(*after).opinions[0] for after in (("superb", 9, 7.5), ("fine", 6.5, 4.5), ("bad", 3, 6))
+    ]
+    assert list(map(rescaler(train, []), train)) == train

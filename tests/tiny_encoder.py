@@ -7,7 +7,7 @@ from transformers import PreTrainedTokenizerFast, XLMRobertaConfig, XLMRobertaMo
 from hybrid_data import FACTUAL, SAMPLE
 
 
-def build_tiny_encoder(folder):
+def build_tiny_encoder(folder, layers=1):
     tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
     tokenizer.normalizer = normalizers.NFKC()
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
@@ -28,7 +28,7 @@ def build_tiny_encoder(folder):
         vocab_size=tokenizer.get_vocab_size(),
         hidden_size=64,
         intermediate_size=128,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         max_position_embeddings=514,
     )

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 from hybrid.api.backlog import Backlog, Ticket
 from hybrid.api.metrics import Metrics
-from hybrid.ballots import Ballot, Sentence, Voter
+from hybrid.ballots import Ballot
 from hybrid.records import Row, Task
+from hybrid.store import Asked, Cast
 from hybrid.system import System
 from hybrid_serving.engine import EngineError
 
@@ -26,16 +27,16 @@ class Sliced:
     characters: int
     between: Callable[[], None]
 
-    def vote(self, name: str, voter: Voter, sentences: Sequence[Sentence]) -> list[Ballot]:
-        slices: dict[int, list[Sentence]] = defaultdict(list)
+    def vote(self, asked: Sequence[Asked], cast: Cast) -> list[Ballot]:
+        slices: dict[int, list[Asked]] = defaultdict(list)
         offset = 0
-        for sentence in sentences:
-            slices[offset // self.characters].append(sentence)
+        for name, sentence in asked:
+            slices[offset // self.characters].append((name, sentence))
             offset += len(sentence.text)
         ballots = []
         for some in slices.values():
             self.between()
-            ballots += voter.vote(some)
+            ballots += cast(some)
         return ballots
 
 

@@ -17,12 +17,11 @@ from hybrid.encoders.mrc_reading import MrcReading
 from hybrid.encoders.objective import label_loss, targets
 from hybrid.encoders.passages import Ints, Passages
 from hybrid.encoders.syntax import Parsers, Word
-from hybrid.encoders.training import train_network
+from hybrid.encoders.training import encoder_of, train_network
 from hybrid.evaluation.metrics import Tally, tally
 from hybrid.labelled import Split
 from hybrid.voters.recipe import Shared
 from hybrid_finetune import hardware
-from hybrid_finetune.encoder import trainable_encoder
 
 if TYPE_CHECKING:
     from hybrid.voters.prompt_reader import PromptReaderRecipe
@@ -104,7 +103,7 @@ def train_prompt_reader(
         return _batch(recipe, askers[passages], chosen, targets(rows, passages, chosen, labels))
 
     torch.manual_seed(recipe.schedule.seed)
-    network = Mrc(trainable_encoder(recipe.base(), recipe.schedule), labels, recipe)
+    network = Mrc(encoder_of(recipe), labels, recipe)
     held_out, reading = [e for e in split.held_out if e.task == task], MrcReading(recipe, network, labels)
 
     def f1() -> float:

@@ -1,5 +1,7 @@
 """Training a network on an encoder, from the bare encoder or from a reader that is already trained."""
 
+import json
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -27,6 +29,13 @@ if TYPE_CHECKING:
     from hybrid.voters.reader import EncoderRecipe, ReaderRecipe
 
 Collate = Callable[[Sequence[Example], Passages, Ints], dict[str, Any]]
+
+
+def encoder_of(recipe: "EncoderRecipe") -> Any:
+    layers = json.loads((recipe.base() / "config.json").read_bytes()).get("num_hidden_layers", math.inf)
+    if recipe.schedule.frozen_layers >= layers:
+        raise InputError(f"{recipe.name}: frozen_layers must be below the encoder's {layers} layers.")
+    return trainable_encoder(recipe.base(), recipe.schedule)
 
 
 def train_network(
@@ -80,7 +89,7 @@ def _inherit(network: SpanPair, folder: Path) -> None:
                 network.get_parameter(name)[: len(weight)] = weight
     except (AttributeError, RuntimeError):
         raise InputError(
-            "this reader has another model, size or lora_rank than the config. Match them, or remove start_from.",
+            "this reader has another model, size, lora_rank or frozen_layers than the config. Match them, or remove start_from.",
             folder,
         ) from None
 
@@ -97,7 +106,7 @@ def train_reader(
         parent = STARTER / "voters" / "reader" if recipe.start_from == "starter" else Path(recipe.start_from)
     labels = (read_labels(parent) if parent else Labels()).extended(examples, taxonomies)
     torch.manual_seed(recipe.schedule.seed)
-    network = SpanPair(trainable_encoder(recipe.base(), recipe.schedule), labels, recipe.size)
+    network = SpanPair(encoder_of(recipe), labels, recipe.size)
     if parent:
         _inherit(network, parent)
     vocabulary = recipe.vocabulary()

@@ -1,6 +1,7 @@
 """Accept, keep as uncertain, or reject an opinion by the weighted share of voters that gave it."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -30,6 +31,25 @@ class Agreement(BaseModel):
     def equal(cls, voters: Sequence[str]) -> "Agreement":
         return cls(voters=tuple(voters), weights=(1.0,) * len(voters))
 
+    def quorum(self, sentence: Sentence, cast: Mapping[str, Ballot], certainty: bool) -> "Agreement":
+        """The weightiest voters alone, as few as leave the rest no way to change which opinions are kept.
+
+        It names the next ones to ask until their ballots are in `cast`. With `certainty`, the rest must not
+        be able to make an opinion uncertain either.
+        """
+        ranked = sorted(zip(self.voters, self.weights, strict=True), key=lambda voter: -voter[1])
+        total = sum(self.weights)
+        bounds = [self.reject + _ROUNDING, *([self.accept - _ROUNDING] if certainty else [])]
+        for count in range(1, len(ranked)):
+            voters, weights = zip(*ranked[:count], strict=True)
+            rest, shares = 1 - sum(weights) / total, [0.0]  # the rest might all propose something new
+            if all(voter in cast for voter in voters):
+                found = pooled(sentence, [cast[voter] for voter in voters], weights, "quadruplet")
+                shares += [sum(map(operator.mul, weights, one.scores)) / total for one in found]
+            if not any(share <= bound < share + rest for share in shares for bound in bounds):
+                return self.model_copy(update={"voters": voters, "weights": weights})
+        return self
+
     def judge(self, sentence: Sentence, ballots: Sequence[Ballot], level: Level) -> list[Judged]:
         """Triplets are the quadruplets without their category, so both levels count quadruplets."""
         if sentence.aspects is not None:
@@ -37,9 +57,7 @@ class Agreement(BaseModel):
             return [Judged(merged(list(zip(self.weights, votes, strict=True))), None) for votes in ratings]
         judged = []
         for candidate in pooled(sentence, ballots, self.weights, "quadruplet"):
-            share = sum(w * score for w, score in zip(self.weights, candidate.scores, strict=True)) / sum(
-                self.weights
-            )
+            share = sum(map(operator.mul, self.weights, candidate.scores)) / sum(self.weights)
             if share > self.reject + _ROUNDING:
                 judged.append(Judged(candidate.vote, share, share > self.accept - _ROUNDING))
         return judged

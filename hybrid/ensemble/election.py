@@ -1,16 +1,19 @@
 """Asking the voters that a sentence needs, and no others, and turning their ballots into a verdict."""
 
+import typing
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hybrid.ballots import Ballot, Sentence, Voter
+from hybrid.ensemble.agreement import Agreement
 from hybrid.ensemble.candidates import Judged, Level, distinct
 from hybrid.ensemble.cascade import Cascade
 from hybrid.ensemble.panels import Ensemble, Panel
 from hybrid.ensemble.rules import Rule, corrected
-from hybrid.store import Store
+from hybrid.store import Asked, Store
+from hybrid.voters.prompted import LlmVoter, vote_together
 from hybrid.voters.recipe import Shared
 
 
@@ -26,18 +29,38 @@ class Election:
     ensemble: Ensemble
     cascade: Cascade | None = None
     rules: Sequence[Rule] = ()
+    early_stop: bool = False
 
-    def ballots(self, name: str, sentences: Sequence[Sentence], store: Store | None) -> list[Ballot]:
-        """One voter's ballots, without the implicit terms that the sentence's corpus does not label."""
-        voter, allows = self.voters[name], self.shared.conventions.allows
-        cast = store.vote(name, voter, sentences) if store else voter.vote(sentences)
+    def _cast(self, asked: Sequence[Asked]) -> list[Ballot]:
+        voters = [self.voters[name] for name, _ in asked]
+        sentences = [sentence for _, sentence in asked]
+        if isinstance(voters[0], LlmVoter):
+            return vote_together(typing.cast(list[LlmVoter], voters), sentences)
+        return voters[0].vote(sentences)
+
+    def ballots(self, asked: Sequence[Asked], store: Store | None) -> list[Ballot]:
+        """Without the implicit terms that the sentence's corpus does not label.
+
+        The language model's voters are asked together, as their prompts share a start that it can cache.
+        """
+        rounds: dict[str, list[int]] = defaultdict(list)
+        for index, (name, _) in enumerate(asked):
+            rounds["" if isinstance(self.voters[name], LlmVoter) else name].append(index)
+        cast: dict[int, Ballot] = {}
+        for indices in rounds.values():
+            some = [asked[index] for index in indices]
+            cast.update(
+                zip(indices, store.vote(some, self._cast) if store else self._cast(some), strict=True)
+            )
+        allows = self.shared.conventions.allows
         return [
-            ballot
+            cast[index]
             if sentence.aspects is not None
             else Ballot(
-                tuple(v for v in ballot.votes if allows(sentence.corpus, v.aspect, v.opinion)), ballot.error
+                tuple(v for v in cast[index].votes if allows(sentence.corpus, v.aspect, v.opinion)),
+                cast[index].error,
             )
-            for sentence, ballot in zip(sentences, cast, strict=True)
+            for index, (_, sentence) in enumerate(asked)
         ]
 
     def _panel(self, sentence: Sentence, cast: Mapping[str, Ballot]) -> Panel | None:
@@ -53,11 +76,14 @@ class Election:
         failed = {name for name, ballot in cast.items() if ballot.error}
 
         def available(name: str) -> bool:
-            # After a failure the language model is not asked again: its other voters would mostly fail too.
-            ruled_out = name in failed or (failed and name not in cast and self.voters[name].uses_llm)
-            return not ruled_out and self.voters[name].covers(sentence)
+            # After a failure the language model's stand-ins are not asked: they would mostly fail too.
+            stand_in = name not in cast and self.voters[name].uses_llm and name not in panels[0].voters
+            return not (name in failed or (failed and stand_in)) and self.voters[name].covers(sentence)
 
-        return next((panel for panel in panels if all(map(available, panel.voters))), None)
+        panel = next((panel for panel in panels if all(map(available, panel.voters))), None)
+        if self.early_stop and isinstance(panel, Agreement) and sentence.aspects is None:
+            return panel.quorum(sentence, cast, any(r.corpus in (None, sentence.corpus) for r in self.rules))
+        return panel
 
     def decide(
         self, sentences: Sequence[Sentence], level: Level, store: Store | None = None
@@ -66,18 +92,18 @@ class Election:
         panels: dict[int, Panel | None] = {}
         waiting = list(range(len(sentences)))
         while waiting:
-            wanted: dict[str, list[int]] = defaultdict(list)
-            for index in waiting:
-                panel = panels[index] = self._panel(sentences[index], cast[index])
-                for name in panel.voters if panel else ():
-                    if name not in cast[index]:
-                        wanted[name].append(index)
-            for name, indices in wanted.items():
-                for index, ballot in zip(
-                    indices, self.ballots(name, [sentences[i] for i in indices], store), strict=True
-                ):
-                    cast[index][name] = ballot
-            waiting = sorted({index for indices in wanted.values() for index in indices})
+            panels |= {index: self._panel(sentences[index], cast[index]) for index in waiting}
+            wanted = [
+                (index, name)
+                for index in waiting
+                if (panel := panels[index])
+                for name in panel.voters
+                if name not in cast[index]
+            ]
+            ballots = self.ballots([(name, sentences[index]) for index, name in wanted], store)
+            for (index, name), ballot in zip(wanted, ballots, strict=True):
+                cast[index][name] = ballot
+            waiting = list(dict.fromkeys(index for index, _ in wanted))
 
         verdicts = []
         for sentence, own, panel in zip(sentences, cast, panels.values(), strict=True):

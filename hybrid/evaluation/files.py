@@ -57,9 +57,15 @@ def _by_id(rows: Sequence[LabelledRow], task: Task, path: Path) -> dict[tuple[st
 
 
 def compare_files(
-    predictions: Path, gold: Path, task: str | None = None, options: FileOptions | None = None
+    predictions: Path,
+    gold: Path,
+    task: str | None = None,
+    options: FileOptions | None = None,
+    *,
+    peers: bool = False,
 ) -> Comparison:
-    our_rows, gold_rows = read_labelled(predictions), read_labelled(gold, options)
+    """`peers` are two people's labels: both are read with the options, and only their shared rows count."""
+    our_rows, gold_rows = read_labelled(predictions, options if peers else None), read_labelled(gold, options)
     if not gold_rows:
         raise InputError("there are no rows in this file.", gold)
     chosen = _task(task, gold_rows, our_rows)
@@ -68,6 +74,8 @@ def compare_files(
         raise InputError(
             f"no ID here is also in {gold}. Are these the predictions for that file?", predictions
         )
+    if peers:
+        return Comparison(chosen, [(ours[key], theirs[key]) for key in theirs if key in ours], [])
     if chosen == "1":
         if not any(theirs.values()):
             raise InputError("there are no rated aspects in this file.", gold)

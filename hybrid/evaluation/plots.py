@@ -28,6 +28,7 @@ def markdown(found: Ablation) -> str:
     ]
     parts = [
         _table("Step", found.steps),
+        _table("Prompt", found.prompts),
         _table("Demonstrations", found.sweep.values()),
         _table("Model", found.models),
         f"Of {found.buckets.total()} candidates under plain agreement: {', '.join(shares)}.",

@@ -24,7 +24,7 @@ def _read_text(source: Source) -> Iterator[Entry]:
             yield Entry(number, {"Text": line.rstrip("\r\n")})
 
 
-def _entries(source: Source, kind: str) -> Iterator[Entry]:
+def raw_entries(source: Source, kind: str) -> Iterator[Entry]:
     if kind == "workbook":
         from hybrid.formats.workbooks import read_workbook
 
@@ -76,7 +76,7 @@ def _as_in_json(entries: Iterable[Entry], *, lists: bool) -> Iterator[Entry]:
 def read_table(source: Source, *, labelled: bool = False) -> Iterator[Entry]:
     """One entry a review. A `labelled` file is read for its opinions, and need not have the texts."""
     kind = kind_of(source)
-    entries = _entries(source, kind)
+    entries = raw_entries(source, kind)
     sample, entries = peeked(_annotated(entries) if labelled else entries)
     columns = find_columns(source, sample, needs_text=not labelled)
     flat = flat_columns(column_names(with_our_names(sample, columns)))

@@ -97,7 +97,9 @@ class AnswerFormat:
             for opinion in opinions
         )
 
-    def write(self, sentence: Sentence, opinions: Sequence[Opinion]) -> str:
+    def write(self, sentence: Sentence, opinions: Sequence[Opinion], *, rated: bool = True) -> str:
+        columns = [c for c in self.columns if rated or self.task == "1" or c not in ("valence", "arousal")]
+
         def cell(opinion: Opinion, column: str) -> str | float:
             value = getattr(opinion, column)
             if column in ("valence", "arousal"):
@@ -110,7 +112,7 @@ class AnswerFormat:
 
         if self.task != "1":  # reading order is the easiest to learn
             opinions = sorted(opinions, key=lambda o: (o.aspect_span or (-1, -1), o.opinion_span or (-1, -1)))
-        return compact([[cell(opinion, column) for column in self.columns] for opinion in opinions])
+        return compact([[cell(opinion, column) for column in columns] for opinion in opinions])
 
     def read(self, sentence: Sentence, reply: str) -> tuple[Vote, ...]:
         """The reply's votes. A term that is not in the sentence is repaired, or its opinion dropped."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from hybrid.llm.answers import BadReply
 from hybrid_serving.engine import Completion, Engine, Request
@@ -21,7 +21,10 @@ Message = tuple[str, str]
 
 @dataclass(frozen=True)
 class Question(Generic[Answer]):
-    """`shots` are (user, assistant) pairs, nearest first. `parse` raises BadReply."""
+    """`shots` are (user, assistant) pairs, nearest first. `parse` raises BadReply.
+
+    `listed` are lines to follow the instructions, also nearest first, each after its place in the list.
+    """
 
     instructions: str
     shots: Sequence[tuple[str, str]]
@@ -30,6 +33,7 @@ class Question(Generic[Answer]):
     schema: str
     parse: Callable[[str], Answer]
     adapter: str | None = None
+    listed: Sequence[tuple[Any, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -41,12 +45,13 @@ def fitted_prompt(chat: "ChatFormat", question: Question[Answer], room: int) -> 
     """The prompt with as many of the nearest shots as fit in `room` tokens, or None if not even none do."""
 
     def prompt(shots: int) -> tuple[int, ...]:
-        messages = [("system", question.instructions)]
+        lines = (line for _, line in sorted(question.listed[:shots]))
+        messages = [("system", "\n".join([question.instructions, *lines]))]
         for text, answer in reversed(question.shots[:shots]):  # the nearest stands next to the question
             messages += [("user", text), ("assistant", answer)]
         return chat.prompt([*messages, ("user", question.text)])
 
-    best, low, high = None, 0, len(question.shots)
+    best, low, high = None, 0, max(len(question.shots), len(question.listed))
     shots = high
     while low <= high:
         tokens = prompt(shots)
@@ -105,7 +110,11 @@ class LanguageModel:
                         prompt, limit, question.schema, question.adapter, temperature, attempt
                     )
             asked, open_questions = open_questions, {}
-            for index, completion in zip(requests, engine.generate(list(requests.values())), strict=True):
+            # In this order, prompts that start alike follow each other while that start is still cached.
+            order = sorted(
+                requests, key=lambda index: (requests[index].adapter or "", requests[index].prompt)
+            )
+            for index, completion in zip(order, engine.generate([requests[i] for i in order]), strict=True):
                 answers[index] = self._parsed(asked[index], completion)
                 if isinstance(answers[index], Failure):
                     growth = 2 if completion.finish == "length" else 1

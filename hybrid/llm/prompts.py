@@ -7,12 +7,15 @@ from functools import cache, lru_cache, partial
 from hybrid.ballots import Example, Sentence, Vote
 from hybrid.labelled import Conventions, as_rating
 from hybrid.llm.answers import AnswerFormat, compact, shown
+from hybrid.llm.briefing import NO_NOTES, Notes, Prompt
 from hybrid.llm.model import LanguageModel, Question
 from hybrid.llm.retrieval import Retriever
 from hybrid.llm.templates import render
 from hybrid.records import Task
 from hybrid.taxonomy import Taxonomy
 from hybrid.text.tokens import Variant
+
+_TURNS = 2  # of the listed demonstrations, the nearest so many are also shown as questions and answers
 
 
 def question_text(sentence: Sentence) -> str:
@@ -55,7 +58,7 @@ class Prompter:
         return Retriever([example for example in pool if answers.can_show(example.opinions)], variant)
 
     def _make_instructions(
-        self, template: str, lang: str, domain: str, style: str, answers: AnswerFormat
+        self, template: str, lang: str, domain: str, style: str, answers: AnswerFormat, **extras: object
     ) -> str:
         return render(
             template,
@@ -64,37 +67,63 @@ class Prompter:
             taxonomy=self.taxonomies[domain],
             columns=answers.columns,
             implicit=self._conventions.implicit.get(f"{lang}_{domain}", ()),
+            **extras,
         )
 
-    def _make_shot(self, example: Example, answers: AnswerFormat) -> tuple[str, str]:
-        return question_text(example.sentence), answers.write(example.sentence, example.opinions)
+    def _make_shot(self, example: Example, answers: AnswerFormat, rated: bool) -> tuple[str, str]:
+        return question_text(example.sentence), answers.write(example.sentence, example.opinions, rated=rated)
 
-    def questions(
-        self,
-        sentences: Sequence[Sentence],
-        template: str,
-        variant: Variant,
-        k: int,
-        adapter: str | None = None,
-    ) -> list[Question[tuple[Vote, ...]]]:
+    def _nearest(self, sentences: Sequence[Sentence], variant: Variant, k: int) -> list[list[Example]]:
         groups: dict[Retriever, list[int]] = defaultdict(list)
         for index, s in enumerate(sentences):
             groups[self._retriever(s.corpus, s.domain, self.format(s), variant)].append(index)
         nearest: dict[int, list[Example]] = {}
         for retriever, indices in groups.items():
             nearest.update(zip(indices, retriever.nearest([sentences[i] for i in indices], k), strict=True))
-        questions = []
-        for index, sentence in enumerate(sentences):
-            answers, text = self.format(sentence), question_text(sentence)
-            questions.append(
-                Question(
-                    self._instructions(template, sentence.lang, sentence.domain, sentence.style, answers),
-                    [self._shot(example, answers) for example in nearest[index]],
-                    text,
-                    96 + 3 * self.llm.chat.count(text) // 2,  # a reply that needs more is asked again
-                    answers.schema,
-                    partial(answers.read, sentence),
-                    adapter,
-                )
-            )
-        return questions
+        return [nearest[index] for index in range(len(sentences))]
+
+    def questions(
+        self, sentences: Sequence[Sentence], prompt: Prompt, notes: Notes = NO_NOTES
+    ) -> list[Question[tuple[Vote, ...]]]:
+        variants = dict.fromkeys([*prompt.listed_with, prompt.variant])
+        found = [self._nearest(sentences, variant, prompt.demonstrations) for variant in variants]
+        return [
+            self._question(sentence, prompt, notes, dict(zip(variants, nearest, strict=True)))
+            for sentence, nearest in zip(sentences, zip(*found, strict=True), strict=True)
+        ]
+
+    def _question(
+        self, sentence: Sentence, prompt: Prompt, notes: Notes, nearest: Mapping[Variant, list[Example]]
+    ) -> Question[tuple[Vote, ...]]:
+        answers, text, own = self.format(sentence), question_text(sentence), nearest[prompt.variant]
+
+        def shot(example: Example) -> tuple[str, str]:
+            asked, answer = self._shot(example, answers, True)
+            return asked + notes.warning(example.sentence), answer
+
+        # What every variant retrieved comes first, and in one order, so that their prompts start alike.
+        # It is paid for once; the rest is paid for by each variant, and is shown without its ratings.
+        retrieved, listed = [set(map(id, examples)) for examples in nearest.values()], []
+        for example in own if prompt.listed_with else ():
+            lacking = [id(example) not in theirs for theirs in retrieved]
+            line = " = ".join(self._shot(example, answers, not any(lacking)))
+            listed.append((lacking, line + notes.warning(example.sentence)))
+        return Question(
+            self._instructions(
+                prompt.template,
+                sentence.lang,
+                sentence.domain,
+                sentence.style,
+                answers,
+                guide=notes.guides.get(sentence.corpus, ()) if sentence.aspects is None else (),
+                contrastive=bool(notes.mistakes),
+                listed=bool(listed),
+            ),
+            [shot(example) for example in (own[:_TURNS] if listed else own)],
+            text,
+            96 + 3 * self.llm.chat.count(text) // 2,  # a reply that needs more is asked again
+            answers.schema,
+            partial(answers.read, sentence),
+            prompt.adapter,
+            listed,
+        )

@@ -45,17 +45,21 @@ def from_starter(config: Config, material: Material) -> tuple[Config, Material]:
     if not (STARTER / MANIFEST).is_file():
         return config, material
     starter = read_manifest(STARTER).config.voters[0]
+    assert isinstance(starter, ReaderRecipe)
 
     def shape(recipe: object) -> object:
         return isinstance(recipe, ReaderRecipe) and (
             recipe.model,
             recipe.size,
             recipe.schedule.lora_rank,
+            recipe.schedule.frozen_layers,
             recipe.start_from,
         )
 
     voters = tuple(
-        r.model_copy(update={"start_from": "starter"}) if shape(r) == shape(starter) else r
+        r.model_copy(update={"start_from": "starter", "respell": starter.respell})
+        if shape(r) == shape(starter)
+        else r
         for r in config.voters
     )
     if voters == config.voters:

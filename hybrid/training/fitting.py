@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hybrid.ballots import Ballot, Example, Sentence
-from hybrid.config import Config
+from hybrid.ballots import Ballot, Sentence
+from hybrid.config import Config, Mining
 from hybrid.ensemble.agreement import Agreement
 from hybrid.ensemble.bands import fit_bands
 from hybrid.ensemble.candidates import Case, Judged, level_of
@@ -16,7 +16,7 @@ from hybrid.ensemble.panels import Ensemble, f1, fit_panels
 from hybrid.ensemble.rules import Rule
 from hybrid.evaluation.metrics import Tally, scores
 from hybrid.evaluation.mistakes import sort_predictions
-from hybrid.labelled import Split, lot
+from hybrid.labelled import Split, by_corpus
 from hybrid.manifest import Manifest
 from hybrid.store import BallotStore
 from hybrid.system import System
@@ -24,14 +24,6 @@ from hybrid.voters.prompted import LlmVoter
 from hybrid_serving.engine import EngineError
 
 log = logging.getLogger(__name__)
-
-
-def _by_corpus(examples: Sequence[Example], most: int) -> dict[str, list[Example]]:
-    """At most so many of each corpus: those labelled in the style to predict first, then by lot."""
-    groups: dict[str, list[Example]] = {}
-    for example in sorted(examples, key=lambda example: (example.sentence.style, lot(example.id))):
-        groups.setdefault(example.sentence.corpus, []).append(example)
-    return {corpus: groups[corpus][:most] for corpus in sorted(groups)}
 
 
 def _judged(election: Election, sentences: Sequence[Sentence], store: BallotStore) -> list[list[Judged]]:
@@ -47,12 +39,12 @@ def held_out_cases(system: System, split: Split, store: BallotStore) -> list[Cas
         if (e.task == "1") == (system.task == "1")
     ]
     examples = [e for e in examples if e.task == system.task or not e.opinions]
-    examples = [e for own in _by_corpus(examples, system.manifest.config.held_out).values() for e in own]
+    examples = [e for own in by_corpus(examples, system.manifest.config.held_out).values() for e in own]
     cast: list[dict[str, Ballot]] = [{} for _ in examples]
     for name, voter in system.election.voters.items():
         if covered := [index for index, example in enumerate(examples) if voter.covers(example.sentence)]:
             log.info("Asking %s about %d held-out rows.", name, len(covered))
-            ballots = system.election.ballots(name, [examples[index].sentence for index in covered], store)
+            ballots = system.election.ballots([(name, examples[index].sentence) for index in covered], store)
             if not system.healthy():
                 raise EngineError("The language model stopped answering. Run the same command to resume.")
             if errors := [ballot.error for ballot in ballots if ballot.error]:
@@ -72,8 +64,8 @@ def fit_ensemble(system: System, cases: Sequence[Case]) -> Manifest:
     rating = [name for name, voter in voters.items() if voter.covers(anywhere._replace(aspects=()))]
     teams = [
         [n for n in rating if n in local],
-        [n for n in rating if n in llm and llm[n].adapter],
-        [n for n in rating if n in llm and not llm[n].adapter],
+        [n for n in rating if n in llm and llm[n].prompt.adapter],
+        [n for n in rating if n in llm and not llm[n].prompt.adapter],
     ]
     raters = tuple(map(Agreement.equal, filter(None, teams)))
     if task == "1":
@@ -92,24 +84,29 @@ def fit_ensemble(system: System, cases: Sequence[Case]) -> Manifest:
     )
 
 
+def written_rules(election: Election, mining: Mining, corpus: str, store: BallotStore) -> list[Rule]:
+    """The language model's candidates, from the election's errors on a corpus's training rows."""
+    task, prompter = election.shared.conventions.task, election.shared.prompter
+    examples = by_corpus([e for e in prompter.pool if e.task == task], mining.sentences).get(corpus, [])
+    log.info("Mining rules from %d rows of %s, each left out of its own prompt.", len(examples), corpus)
+    unseen = _judged(election, [e.sentence._replace(left_out=True) for e in examples], store)
+    return mine(prompter, examples, unseen, task, mining.per_kind)
+
+
 def fit_rules(election: Election, config: Config, cases: Sequence[Case], store: BallotStore) -> list[Rule]:
     task, prompter = election.shared.conventions.task, election.shared.llm_prompter
     if task == "1" or not (config.rules or config.edits):
         return []
     kept = []
+    election = replace(election, early_stop=False)  # rules need to know which opinions are uncertain
     for corpus in dict.fromkeys(case.example.sentence.corpus for case in cases):
         own = [case for case in cases if case.example.sentence.corpus == corpus]
         judged = _judged(election, [case.example.sentence for case in own], store)
+        if all(one.certain for row in judged for one in row):
+            continue
         rules = count_edits(own, judged, task) if config.edits else []
-        if config.rules and prompter:
-            examples = _by_corpus([e for e in prompter.pool if e.task == task], config.rules.sentences).get(
-                corpus, []
-            )
-            log.info(
-                "Mining rules from %d rows of %s, each left out of its own prompt.", len(examples), corpus
-            )
-            unseen = _judged(election, [e.sentence._replace(left_out=True) for e in examples], store)
-            rules += mine(prompter, examples, unseen, task, config.rules.per_kind)
+        if config.rules:
+            rules += written_rules(election, config.rules, corpus, store)
         helpful = prune(prompter, rules, own, judged, task)
         log.info("%s: %d rules found; %d help on held-out rows.", corpus, len(rules), len(helpful))
         kept += helpful

@@ -75,6 +75,8 @@ def _finish(manifest: Manifest, material: Material, draft: Path, store: BallotSt
     """Every score comes from the folder on disk, loaded as `predict` will load it."""
     manifest.write(draft)
     with System(draft) as system:
+        for recipe in manifest.config.voters:
+            recipe.study(system.election.shared, store, draft / VOTERS / recipe.name)
         cases = held_out_cases(system, material.split, store)
         manifest = fit_ensemble(system, cases)
         election = replace(system.election, ensemble=manifest.ensemble, cascade=manifest.cascade)

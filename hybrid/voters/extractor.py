@@ -11,6 +11,7 @@ from hybrid.ballots import Sentence, Voter
 from hybrid.curriculum import epoch
 from hybrid.errors import InputError
 from hybrid.labelled import Split
+from hybrid.llm.briefing import Prompt
 from hybrid.llm.model import fitted_prompt
 from hybrid.text.tokens import Variant
 from hybrid.voters.prompted import LlmVoter
@@ -31,6 +32,9 @@ class ExtractorRecipe(Recipe):
     schedule: Schedule = Schedule(epochs=3, learning_rate=2e-4, lora_rank=32, batch_tokens=4096, accumulate=2)
     epochs_by_language: dict[str, int] = Field(default={}, description="For text that takes many tokens")
 
+    def _prompt(self) -> Prompt:
+        return Prompt("extract", self.variant, self.demonstrations, adapter=self.name)
+
     def lessons(self, split: Split, shared: Shared) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
         """Each row's prompt, with the row itself left out of its demonstrations, and its answer."""
         prompter, chat = shared.prompter, shared.prompter.llm.chat
@@ -43,7 +47,7 @@ class ExtractorRecipe(Recipe):
             and prompter.format(row.sentence).can_show(row.opinions)
         ]
         sentences = [row.sentence._replace(left_out=True) for row in rows]
-        questions = prompter.questions(sentences, "extract", self.variant, self.demonstrations)
+        questions = prompter.questions(sentences, self._prompt())
         lessons = []
         for row, question in zip(rows, questions, strict=True):
             answer = chat.answer(prompter.format(row.sentence).write(row.sentence, row.opinions))
@@ -89,5 +93,5 @@ class ExtractorRecipe(Recipe):
             return learnt and sentence.domain in domains
 
         shared.prompter.llm.adapters[self.name] = folder
-        voter = LlmVoter(shared.prompter, "extract", self.variant, self.demonstrations, covers, self.name)
+        voter = LlmVoter(shared.prompter, self._prompt(), covers)
         return {self.name: voter}

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hybrid.ballots import Voter
 from hybrid.labelled import Conventions, Split
+from hybrid.store import Store
 from hybrid.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ class Recipe(BaseModel):
 
     def train(self, split: Split, shared: Shared, work: Path, out: Path) -> None:
         """Write what `load` needs to `out`. Checkpoints go to `work`, and a second call resumes from them."""
+
+    def study(self, shared: Shared, store: Store, out: Path) -> None:
+        """Write to `out` what needs the running language model, which starts once every voter is trained."""
 
     def load(self, folder: Path, shared: Shared) -> dict[str, Voter]:
         """The voters by name. Their models load when they are first asked."""

@@ -13,6 +13,8 @@ from hybrid_serving.models import locate
 # Stands for a message's content while the template is rendered. A private-use character.
 SLOT = "\ue000"
 
+_LONGEST_KEPT = 2000  # characters; longer texts seldom come twice, and would fill the memory
+
 # An added token's ID, or the text between two of them, cut where contents go.
 Piece = int | list[str]
 
@@ -34,7 +36,7 @@ class ChatFormat:
         self._plain = Tokenizer.from_str(
             json.dumps(plain | {"added_tokens": [], "truncation": None, "padding": None})
         )
-        self._tokens = lru_cache(maxsize=32768)(self._encode)
+        self._remembered = lru_cache(maxsize=32768)(self._encode)
         self._frame = lru_cache(maxsize=256)(self._render)
 
     def prompt(self, messages: Sequence[tuple[str, str]]) -> tuple[int, ...]:
@@ -55,6 +57,9 @@ class ChatFormat:
 
     def count(self, text: str) -> int:
         return len(self._tokens(text))
+
+    def _tokens(self, text: str) -> tuple[int, ...]:
+        return (self._remembered if len(text) <= _LONGEST_KEPT else self._encode)(text)
 
     def _encode(self, text: str) -> tuple[int, ...]:
         # JSON can carry half of a surrogate pair, which the tokenizer refuses.

@@ -3,19 +3,16 @@ import random
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hybrid
 from hybrid.curriculum import blank_clauses, epoch, joined
-from hybrid.encoders.backbone import Unpadded, restore
 from hybrid.encoders.passages import Passages, Vocabulary
 from hybrid.text.fold import UNIT, fold
+from hybrid.text.tatar import respelt
 from hybrid_data import SAMPLE
 from hybrid_finetune.batching import by_length
-from hybrid_finetune.encoder import trainable_encoder
-from hybrid_finetune.loop import trained_weights
 from tests.scripted import example, sentence
 
 
@@ -59,30 +56,20 @@ def test_spans_go_to_units_and_back(vocabulary):
     assert passages.spans(np.array([0, 0]), np.array([first, -1]), np.array([last, -1])) == [(3, 8), None]
 
 
-class Holder(torch.nn.Module):
-    def __init__(self, encoder):
-        super().__init__()
-        self.encoder = encoder
-
-
-def test_the_unpadded_encoder_with_merged_lora_equals_the_one_that_was_trained(tiny_encoder, tmp_path):
-    from safetensors.torch import save_file
-
-    trained = Holder(trainable_encoder(tiny_encoder, 4)).float().eval()
-    ids = torch.randint(5, 900, (3, 9), generator=torch.Generator().manual_seed(0))
-    mask = torch.arange(9) < torch.tensor([[4], [9], [9]])
-    ids[~mask] = 1
-    before = trained.encoder(input_ids=ids, attention_mask=mask).last_hidden_state[mask]
-    for weight in trained_weights(trained).values():
-        weight.normal_(std=0.15)
-    save_file(trained_weights(trained), tmp_path / "w")
-    restored = restore(tiny_encoder, tmp_path / "w", Holder)
-    expected, got = (
-        m.encoder(input_ids=ids, attention_mask=mask).last_hidden_state[mask].float()
-        for m in (trained, restored)
-    )
-    assert isinstance(restored.encoder, Unpadded) or torch.cuda.is_available()
-    assert (got - expected).abs().mean() < 0.02 < 0.2 < (before - expected).abs().mean()
+def test_tatar_is_respelt_letter_for_letter_and_only_where_that_is_asked(tiny_encoder):
+    known = {"көңілсіз", "болып", "меню"}
+    words = ["күңелсез", "булып", "меню", "официантлар"]
+    assert [respelt(word, lambda form: form not in known) for word in words] == [
+        "көңілсіз",
+        "болып",
+        *words[2:],
+    ]
+    rng, respelling = random.Random(0), Vocabulary(tiny_encoder, 24, respell=True)
+    for _ in range(200):
+        text = "".join(rng.choices("аәеиоөуүыэюяйкгхчшҗңһф .1", k=30))
+        assert len(respelling.spelling(text, "tat")) == len(text)
+        assert respelling.spelling(text, "rus") == text
+    assert Vocabulary(tiny_encoder, 24).spelling("күңелсез", "tat") == "күңелсез"
 
 
 def test_any_other_encoder_runs_through_transformers_to_the_same_opinions(reader_system, monkeypatch):
@@ -92,7 +79,7 @@ def test_any_other_encoder_runs_through_transformers_to_the_same_opinions(reader
         return {(r.id, *o.key("3")) for r in hybrid.load(reader_system).predict(texts) for o in r.opinions}
 
     unpadded = found()
-    monkeypatch.setattr("hybrid.encoders.backbone._FAMILY", {})
+    monkeypatch.setattr("hybrid_finetune.unpadded._PREFIXES", {})
     assert len(found() & unpadded) > 0.9 * len(unpadded)
 
 

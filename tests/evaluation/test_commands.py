@@ -11,6 +11,8 @@ def test_ablate_writes_a_table_and_a_plot_and_asks_nothing_twice(
     llm_system, tiny_qwen, tmp_path, monkeypatch
 ):
     def needs_a_demonstration(prompt, _request):
+        if "Write the guide." in prompt:
+            return json.dumps(["Copy the terms."] * 8)
         return '[["soup","cold","food#quality",3.0,6.0]]' if prompt.count("<|im_start|>user") > 1 else "[]"
 
     engine = ScriptedEngine(tiny_qwen, needs_a_demonstration, 2048)
@@ -31,6 +33,8 @@ def test_ablate_writes_a_table_and_a_plot_and_asks_nothing_twice(
     ]
     assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     table, asked = (tmp_path / "ablation.md").read_text(), len(engine.requests)
+    assert "| contrastive | 100.00 |" in table and "| + rules before pruning | " in table
+    assert "| cheat sheet | 100.00 |" in table
     for line in ("| k = 0 | 0.00 |", "| k = 2 | 100.00 |", "| + agreement | 100.00 |", "accepted 100.0%"):
         assert line in table
     assert (tmp_path / "ablation.png").read_bytes().startswith(b"\x89PNG")

@@ -91,3 +91,30 @@ def test_a_tuned_model_reloaded_as_it_is_served_gives_its_answers_and_stops(tiny
     assert [(reply.text, reply.finish) for reply in replies] == [
         (answer, "stop") for answer in answers.values()
     ]
+
+
+def test_the_best_scoring_weights_are_kept_across_an_interruption(tmp_path):
+    class Climber(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.height = torch.nn.Parameter(torch.zeros(1))
+
+        def forward(self, **_):
+            return {"loss": -self.height.sum()}
+
+    heights = []
+
+    def train(scores):
+        model, left = Climber(), iter(scores)
+
+        def score():
+            heights.append(model.height.item())
+            return float(next(left))
+
+        plan, settings = range(20), {"name": "climber", "score": score, "score_after": [5, 10, 15, 20]}
+        fit(model, plan, lambda _: {"x": torch.zeros(1)}, Schedule(), tmp_path, **settings)
+        return model.height.item()
+
+    with pytest.raises(ValueError, match="stop"):
+        train([0.2, 0.9, "stop"])
+    assert train([0.5, 0.8]) == heights[1] < heights[-1]

@@ -12,5 +12,6 @@ voters:
   - kind: prompted
     demonstrations: 3
 ensemble: weighted
+early_stop: true
 held_out: 60
 rules: {sentences: 100, per_kind: 1}
