@@ -83,7 +83,8 @@ class _KeepBest(TrainerCallback):
             return
         self.model.eval()
         score = self.score()
-        if not self.path.exists() or score >= float(safe_open(self.path, "pt").metadata()["score"]):
+        stored: Any = self.path.exists() and safe_open(self.path, "pt")
+        if not stored or score >= float(stored.metadata()["score"]):
             save_file(trained_weights(self.model), self.path.with_suffix(".part"), {"score": str(score)})
             self.path.with_suffix(".part").replace(self.path)
 

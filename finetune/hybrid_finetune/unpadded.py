@@ -67,10 +67,11 @@ class _Linear:
 
     def adapt(self, rank: int) -> dict[str, nn.Parameter]:
         """New adapters, drawn and named as peft does it."""
-        weights, named = self._parts[0], {}
+        weights = self._parts[0]
+        named: dict[str, nn.Parameter] = {}
         self._back = product(torch.cat(weights).T.contiguous(), torch.zeros(weights[0].shape[1]))
         for name, weight in zip(self.names, weights, strict=True):
-            down = nn.Linear(weight.shape[1], rank, bias=False).weight
+            down = nn.Parameter(nn.Linear(weight.shape[1], rank, bias=False).weight)
             up = nn.Parameter(torch.zeros(len(weight), rank))
             self._adapters.append((down, up))
             named |= {f"{name}.lora_A.default.weight": down, f"{name}.lora_B.default.weight": up}
@@ -84,7 +85,7 @@ class _Linear:
             return self._ahead(x)
         downs, ups = zip(*self._adapters, strict=True)
         down, up = torch.cat(downs).to(x.dtype), (adapters.SCALE * torch.block_diag(*ups)).to(x.dtype)
-        adapted: Tensor = Adapted.apply(x, down, up, self._ahead, self._back)
+        adapted: Tensor = Adapted.apply(x, down, up, self._ahead, self._back)  # type: ignore[no-untyped-call]
         return adapted
 
 
@@ -110,7 +111,7 @@ class _Layer:
 
         attended = []
         for (count, length), qkv in zip(runs, self.qkv(x).split([c * n for c, n in runs]), strict=True):
-            qkv = qkv.float() if qkv.requires_grad else qkv  # in bf16 the backward pass is much slower
+            qkv = qkv.float()  # on short sentences, attention is slower in bf16
             q, k, v = (part.transpose(1, 2) for part in qkv.view(count, length, 3, self.heads, -1).unbind(2))
             mixed = F.scaled_dot_product_attention(q, k, v)
             attended.append(mixed.transpose(1, 2).reshape(count * length, -1).to(x.dtype))
@@ -148,7 +149,6 @@ class Unpadded(nn.Module):
     def get_input_embeddings(self) -> nn.Module:
         return self.words
 
-    @torch.autocast("cpu", enabled=False)
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None
     ) -> SimpleNamespace:
@@ -162,8 +162,9 @@ class Unpadded(nn.Module):
         x = self.norm(x).to(hardware.dtype())
         if self.training:
             x = _dropout(x, self.config.hidden_dropout_prob)
-        for layer in self.layers:
-            x = layer(x, runs, self.training)
+        with hardware.autocast(False):
+            for layer in self.layers:
+                x = layer(x, runs, self.training)
         states = x.new_zeros(input_ids.numel(), x.shape[1]).index_copy_(
             0, row * input_ids.shape[1] + column, x
         )

@@ -89,7 +89,8 @@ def _inherit(network: SpanPair, folder: Path) -> None:
                 network.get_parameter(name)[: len(weight)] = weight
     except (AttributeError, RuntimeError):
         raise InputError(
-            "this reader has another model, size, lora_rank or frozen_layers than the config. Match them, or remove start_from.",
+            "this reader has another model, size, lora_rank or frozen_layers than the config. "
+            "Match them, or remove start_from.",
             folder,
         ) from None
 

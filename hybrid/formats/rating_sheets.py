@@ -1,6 +1,7 @@
 """Spreadsheets in which people rate predicted opinions from 1 to 5."""
 
 import heapq
+from operator import itemgetter
 from pathlib import Path
 
 from hybrid.errors import InputError
@@ -36,7 +37,7 @@ def write_sheet(predictions: Path, out: Path, rows: int) -> int:
         raise InputError("no row here has both a text and an opinion to rate.", predictions)
     # The prefix keeps a spreadsheet from taking an item such as 12e345 for a number.
     drawn = heapq.nsmallest(
-        rows, ((f"item-{digest(row)[:12]}", *row, None) for row in shown), key=lambda row: row[0]
+        rows, ((f"item-{digest(row)[:12]}", *row, None) for row in shown), key=itemgetter(0)
     )
     names = [_ITEM, "Text", *map(str.title, _FIELDS), _RATING]
     with draft_of(out) as draft:

@@ -36,7 +36,9 @@ def _pattern(words: Iterable[str]) -> re.Pattern[str]:
     def one(word: str) -> str:
         if len(UNIT.findall(word[:2])) > 1 or len(word) == 1:
             return re.escape(word)
-        return rf"(?<![a-zа-я]){re.escape(word)}" + ("(?![a-rt-z])" if len(word) < 5 else "")
+        # Looking back from after the first letter lets the search skip to the letters that start a word.
+        start = rf"{re.escape(word[0])}(?<![a-zа-я].)"
+        return start + re.escape(word[1:]) + ("(?![a-rt-z])" if len(word) < 5 else "")
 
     forms = {fold(word, lang).text for word in words for lang in ("", "zho")}
     return re.compile("|".join(map(one, sorted(filter(None, forms), key=len, reverse=True))) or "(?!)")
