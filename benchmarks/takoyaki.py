@@ -60,7 +60,8 @@ def election(*, fast):
     seconds = time.perf_counter() - start
     whole = sum(p == fitted_prompt(llm.chat, q, 10**9) for p, q in zip(prompts, questions, strict=True))
     print(
-        f"k = {arguments.k} fits whole in {whole} of {len(prompts)} prompts, of {statistics.mean(map(len, prompts)):.0f}"
+        f"k = {arguments.k} fits whole in {whole} of {len(prompts)} prompts, "
+        f"of {statistics.mean(map(len, prompts)):.0f}"
         f" tokens each; retrieving and writing them takes {seconds:.1f} s"
     )
     panels = tuple(map(Agreement.equal, [list(voters), *([name] for name in voters)]))

@@ -50,7 +50,11 @@ class Election:
         for indices in rounds.values():
             some = [asked[index] for index in indices]
             cast.update(
-                zip(indices, store.vote(some, self._cast) if store else self._cast(some), strict=True)
+                zip(
+                    indices,
+                    store.vote(some, self._cast) if store is not None else self._cast(some),
+                    strict=True,
+                )
             )
         allows = self.shared.conventions.allows
         return [
