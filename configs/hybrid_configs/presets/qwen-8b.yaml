@@ -11,6 +11,7 @@ voters:
     model: FacebookAI/xlm-roberta-large
     revision: c23d21b0620b635a76227c604d44e43a9f0ee389
     size: 512
+    respell: true
     schedule: {epochs: 8, min_steps: 600, lora_rank: 0, learning_rate: 2.0e-5, max_grad_norm: 5}
   - kind: extractor
     demonstrations: 3
