@@ -32,11 +32,13 @@ class Store(Protocol):
 class BallotStore:
     """Belongs to one output file or one training run. It holds spans and scores, and no text.
 
-    `settings` stands for everything, beside a voter's name, that its ballots depend on.
+    `settings` stands for everything, beside a voter's name, that its ballots depend on. A failure is not stored,
+    so it is tried again: at once or, without `retry`, only in the next run.
     """
 
-    def __init__(self, path: Path, settings: str) -> None:
-        self._settings = settings
+    def __init__(self, path: Path, settings: str, *, retry: bool = True) -> None:
+        self._settings, self._retry = settings, retry
+        self._failed: dict[str, Ballot] = {}
         self._db = sqlite3.connect(path)
         self._db.executescript(
             """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
@@ -44,13 +46,16 @@ class BallotStore:
         )
 
     def vote(self, asked: Sequence[Asked], cast: Cast) -> list[Ballot]:
-        """The stored ballots, and new ones for the rest. A failure is not stored, so it is tried again."""
+        """The stored ballots, and new ones for the rest."""
         keys = [digest(self._settings, name, *sentence) for name, sentence in asked]
         query = "SELECT key, votes FROM ballots WHERE key IN (SELECT value FROM json_each(?))"
         known = {key: _ballot(votes) for key, votes in self._db.execute(query, [json.dumps(keys)])}
+        known |= {key: self._failed[key] for key in keys if key in self._failed}
         new = {key: one for key, one in zip(keys, asked, strict=True) if key not in known}
         if new:
             known.update(zip(new, cast(list(new.values())), strict=True))
+            if not self._retry:
+                self._failed |= {key: known[key] for key in new if known[key].error}
             with self._db:
                 rows = [(key, json.dumps(known[key].votes)) for key in new if known[key].error is None]
                 self._db.executemany("INSERT OR REPLACE INTO ballots VALUES (?, ?)", rows)

@@ -8,6 +8,7 @@ import pytest
 
 import hybrid
 from hybrid import InputError, Row
+from hybrid.ballots import Ballot, Sentence
 from hybrid.config import load_config
 from hybrid.evaluation.metrics import scores
 from hybrid.formats.labelled import read_labelled
@@ -122,6 +123,24 @@ def test_a_stored_ballot_is_not_cast_again(reader_system, tmp_path, monkeypatch)
         first = system.predict(ROWS, store=store)
         monkeypatch.setattr(system.election.voters["reader"], "vote", None)
         assert system.predict(ROWS, store=store) == first
+
+
+@pytest.mark.parametrize("retry", [True, False])
+def test_a_failure_is_tried_again_in_the_next_run_at_the_latest(tmp_path, retry):
+    replies = iter([Ballot(error="down"), Ballot(), Ballot()])
+    asked, errors = [("voter", Sentence("Fine", "eng", "hotel"))], []
+    for calls in (2, 1):
+        with closing(BallotStore(tmp_path / "ballots", "", retry=retry)) as store:
+            errors += [store.vote(asked, lambda _: [next(replies)])[0].error for _ in range(calls)]
+    assert errors == ["down", None if retry else "down", None]
+
+
+def test_a_manifest_of_the_first_release_opens_whole_and_asks_as_it_did(tmp_path):
+    stored = Path(__file__).with_name("cases") / "system-0.1.0.json"
+    shutil.copy(stored, tmp_path / "system.json")
+    manifest, content = read_manifest(tmp_path), json.loads(stored.read_bytes())
+    assert manifest.model_dump(mode="json", exclude_unset=True) == content
+    assert not (manifest.config.early_stop or manifest.config.voters[0].respell)
 
 
 def test_a_newer_format_and_a_missing_model_are_explained(reader_system, tmp_path):

@@ -124,7 +124,7 @@ def ablate(
     own = next((r for r in system.manifest.config.voters if isinstance(r, PromptedRecipe)), PromptedRecipe())
     k, found = own.demonstrations, Ablation()
     mining = system.manifest.config.rules or Mining()
-    with closing(BallotStore(folder / "ballots.sqlite", system.fingerprint)) as store:
+    with closing(BallotStore(folder / "ballots.sqlite", system.fingerprint, retry=False)) as store:
         trials = _Trials(system, examples, store, folder)
         found.steps = [
             trials.alone("random demonstrations", _recipe(k, ("random",))),

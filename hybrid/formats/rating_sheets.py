@@ -1,6 +1,7 @@
 """Spreadsheets in which people rate predicted opinions from 1 to 5."""
 
 import heapq
+from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from hybrid.labelled import digest
 from hybrid.report.output import check_output, draft_of
 
 SCALE = range(1, 6)
-_ITEM, _RATING = "Item", "Rating (1 to 5)"
+_ITEM, _RATING = "Item", "Rating 1-5"
 _FIELDS = ("aspect", "category", "opinion", "valence", "arousal", "polarity")
 
 
@@ -39,7 +40,9 @@ def write_sheet(predictions: Path, out: Path, rows: int) -> int:
     drawn = heapq.nsmallest(
         rows, ((f"item-{digest(row)[:12]}", *row, None) for row in shown), key=itemgetter(0)
     )
-    names = [_ITEM, "Text", *map(str.title, _FIELDS), _RATING]
+    used = [True, *(any(cell is not None for cell in column) for column in zip(*shown, strict=True)), True]
+    names = list(compress([_ITEM, "Text", *map(str.title, _FIELDS), _RATING], used))
+    drawn = [tuple(compress(row, used)) for row in drawn]
     with draft_of(out) as draft:
         if out.suffix.lower() == ".csv":
             write_delimited(draft, names, drawn, ",")

@@ -126,7 +126,7 @@ def finetune(config: Config, material: Material, out: Path, *, overwrite: bool =
         hardware.leave_group()
         if not first:
             return None
-        with closing(BallotStore(work / "ballots.sqlite", settings)) as store:
+        with closing(BallotStore(work / "ballots.sqlite", settings, retry=False)) as store:
             manifest = _finish(manifest, material, draft, store)
         check_destination(out, overwrite=overwrite)
         if out.exists():
