@@ -81,8 +81,9 @@ class Election:
 
         def available(name: str) -> bool:
             # After a failure the language model's stand-ins are not asked: they would mostly fail too.
-            stand_in = name not in cast and self.voters[name].uses_llm and name not in panels[0].voters
-            return not (name in failed or (failed and stand_in)) and self.voters[name].covers(sentence)
+            stand_in = failed and name not in cast and name not in panels[0].voters
+            ruled_out = name in failed or (stand_in and self.voters[name].uses_llm)
+            return not ruled_out and self.voters[name].covers(sentence)
 
         panel = next((panel for panel in panels if all(map(available, panel.voters))), None)
         if self.early_stop and isinstance(panel, Agreement) and sentence.aspects is None:
