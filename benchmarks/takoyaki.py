@@ -1,6 +1,6 @@
 """The `takoyaki` preset's voters as published, then as fast as we ask them, then behind the starter's cascade.
 
-python benchmarks/takoyaki.py DATA [--model NAME] [--rows N] [--k K] [--context TOKENS]
+python benchmarks/takoyaki.py DATA [--model NAME] [--rows N] [--k K] [--context TOKENS] [--runs ...]
 
 It needs the `vllm` extra. One offline engine serves every run, and its cache is emptied before each timing.
 """
@@ -38,6 +38,8 @@ parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
 parser.add_argument("--rows", type=int, default=50)
 parser.add_argument("--k", type=int, default=50)
 parser.add_argument("--context", type=int, default=8192)
+RUNS = ["published", "fast", "cascade"]
+parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS)
 arguments = parser.parse_args()
 
 split = read_corpus(arguments.data, "eng_restaurant")
@@ -78,7 +80,10 @@ class Kept(dict):
 
 
 def kept(voting, store=None):
-    return [verdict.judged or [] for verdict in voting.decide(sentences, "quadruplet", store)]
+    verdicts = voting.decide(sentences, "quadruplet", store)
+    if not engine.healthy():
+        raise SystemExit(next(verdict.error for verdict in verdicts if verdict.error))
+    return [verdict.judged or [] for verdict in verdicts]
 
 
 def timed(label, voting):
@@ -118,14 +123,14 @@ cascade = replace(
     ensemble=Ensemble(panels={"*": (mix, alone)}),
     cascade=Cascade(gate="reader", doubts=tuple(doubts), budget=0.4),
 )
-timed("cascade at 40%", cascade)
-
-judged, store = timed("compact, stopping early", fast)
-compare("Asking every voter", judged, everyone := kept(replace(fast, early_stop=False), store))
-generate = engine.generate
-engine.generate = lambda requests: generate(requests[::-1])[::-1]
-compare("Sending the requests in reverse", everyone, kept(replace(fast, early_stop=False)))
-engine.generate = generate
-
-timed("as published", published)
+if "published" in arguments.runs:
+    timed("as published", published)
+if "cascade" in arguments.runs:
+    timed("cascade at 40%", cascade)
+if "fast" in arguments.runs:
+    judged, store = timed("compact, stopping early", fast)
+    compare("Asking every voter", judged, everyone := kept(replace(fast, early_stop=False), store))
+    generate = engine.generate
+    engine.generate = lambda requests: generate(requests[::-1])[::-1]
+    compare("Sending the requests in reverse", everyone, kept(replace(fast, early_stop=False)))
 llm.close()
