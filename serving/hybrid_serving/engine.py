@@ -20,7 +20,7 @@ class Request:
     schema: str | None = None
     adapter: str | None = None
     temperature: float = 0.0
-    seed: int = 0
+    seed: int = 0  # vLLM is not sent it
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,7 @@ def sampling(request: Request) -> dict[str, Any]:
     return {
         "max_tokens": request.max_tokens,
         "temperature": request.temperature,
-        "seed": request.seed % 2**63,
+        # No seed: on a CPU, vLLM 0.32 dies when a seeded request's prompt takes more than one step.
         # A server fills what is left out from the model's own generation settings.
         "top_p": 1.0,
         "top_k": 0,

@@ -14,7 +14,7 @@ from hybrid_serving.engine import Request
 from hybrid_serving.launch import HOST, serve_arguments
 from hybrid_serving.process import GuardedProcess
 from hybrid_serving.select import open_engine
-from hybrid_serving.vllm_options import ENVIRONMENT
+from hybrid_serving.vllm_options import ENVIRONMENT, sampling
 from tests.serving.support import LESSONS, NEEDS_VLLM, QUESTION, SCHEMA, eventually
 
 VLLM_ENGINES = [pytest.param(kind, marks=NEEDS_VLLM) for kind in ("url", "server", "offline")]
@@ -79,9 +79,14 @@ def test_replies_fit_the_schema_with_no_optional_whitespace(engine, ask):
         jsonschema.validate(json.loads(reply.text), json.loads(SCHEMA))
 
 
-def test_a_seed_fixes_a_sample(engine, ask):
+def test_samples_vary_and_without_vllm_a_seed_fixes_one(engine, kind, ask):
     first, again, other = (engine.generate([replace(ask, temperature=2.0, seed=n)])[0] for n in (1, 1, 2))
-    assert first.text == again.text != other.text
+    assert again.text != other.text
+    assert kind != "transformers" or first.text == again.text
+
+
+def test_vllm_is_sent_no_seed_as_one_can_kill_its_cpu_build():
+    assert "seed" not in sampling(Request((1, 2), 8, temperature=0.5, seed=1))
 
 
 def test_a_cut_reply_says_so(engine, ask):
