@@ -20,7 +20,9 @@ arguments = parser.parse_args()
 
 files = [official_file(arguments.data, corpus, "test", "1") for corpus in corpora_of("all", None)]
 texts = [
-    json.loads(line)["Text"] for path in files for line in path.read_bytes().splitlines()[-arguments.rows :]
+    json.loads(line)["Text"]
+    for path in files
+    for line in path.read_bytes().strip().splitlines()[-arguments.rows :]
 ]
 gold = official_file(arguments.data.resolve(), "eng_restaurant", "test")
 PYTHON = """import hybrid, json
@@ -29,8 +31,9 @@ hybrid.load("starter").predict([json.loads(line)["Text"] for line in open("many.
 
 def timed(label, *words):
     start = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, words)], cwd=scratch, check=True, capture_output=True)
-    print(f"{label:52}{time.perf_counter() - start:7.2f} s", flush=True)
+    done = subprocess.run([sys.executable, *map(str, words)], cwd=scratch, capture_output=True, text=True)
+    fault = f"  exit {done.returncode}: {done.stderr[-300:]}" if done.returncode else ""
+    print(f"{label:52}{time.perf_counter() - start:7.2f} s{fault}", flush=True)
 
 
 def command(label, *words):
