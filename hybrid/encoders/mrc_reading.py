@@ -50,8 +50,8 @@ def merge_rounds(found: dict[Pair, list[float]], rounds: int, least: float) -> d
 class MrcReading:
     def __init__(self, recipe: "PromptReaderRecipe", network: Mrc, labels: Labels) -> None:
         self._recipe, self._network, self._labels = recipe, network, labels
-        self._parsers = Parsers(recipe.used_parsers)
-        self._vocabulary = recipe.vocabulary()
+        self.parsers = Parsers(recipe.used_parsers)
+        self.vocabulary = recipe.vocabulary()
         self.batch_tokens = batch_tokens()
 
     def _ask(self, asker: Asker, queries: Sequence[Query]) -> list[tuple[dict[Run, float], Tensor]]:
@@ -90,8 +90,8 @@ class MrcReading:
     def ballots(self, sentences: Sequence[Sentence]) -> list[Ballot]:
         if not sentences:
             return []
-        passages, parsed = Passages(sentences, self._vocabulary), self._parsers.parse(sentences)
-        asker = Asker(passages, self._vocabulary, [parsed[sentence] for sentence in sentences])
+        passages, parsed = Passages(sentences, self.vocabulary), self.parsers.parse(sentences)
+        asker = Asker(passages, self.vocabulary, [parsed[sentence] for sentence in sentences])
         found = []
         if pairs := self._pairs(asker):
             prompts = [asker.cloze(p, prompt, a, o) for p, a, o in pairs for prompt in self._recipe.prompts]

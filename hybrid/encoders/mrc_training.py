@@ -16,7 +16,7 @@ from hybrid.encoders.mrc_queries import ASPECT, OPINION, Asker, Query, Run
 from hybrid.encoders.mrc_reading import MrcReading
 from hybrid.encoders.objective import label_loss, targets
 from hybrid.encoders.passages import Ints, Passages
-from hybrid.encoders.syntax import Parsers, Word
+from hybrid.encoders.syntax import Word
 from hybrid.encoders.training import encoder_of, train_network
 from hybrid.evaluation.metrics import Tally, tally
 from hybrid.labelled import Split
@@ -91,8 +91,11 @@ def train_prompt_reader(
         log.info(
             "%s has no parser for %s, and learns without syntax there.", recipe.name, ", ".join(unparsed)
         )
-    labels, parsers = Labels().extended(examples, shared.taxonomies), Parsers(recipe.used_parsers)
-    vocabulary = recipe.vocabulary()
+    labels = Labels().extended(examples, shared.taxonomies)
+    torch.manual_seed(recipe.schedule.seed)
+    network = Mrc(encoder_of(recipe), labels, recipe)
+    held_out, reading = [e for e in split.held_out if e.task == task], MrcReading(recipe, network, labels)
+    parsers, vocabulary = reading.parsers, reading.vocabulary
     parsed: dict[Sentence, list[Word]] = {}
     askers: dict[Passages, Asker] = {}
 
@@ -101,10 +104,6 @@ def train_prompt_reader(
             parsed.update(parsers.parse([row.sentence for row in rows if row.sentence not in parsed]))
             askers[passages] = Asker(passages, vocabulary, [parsed[row.sentence] for row in rows])
         return _batch(recipe, askers[passages], chosen, targets(rows, passages, chosen, labels))
-
-    torch.manual_seed(recipe.schedule.seed)
-    network = Mrc(encoder_of(recipe), labels, recipe)
-    held_out, reading = [e for e in split.held_out if e.task == task], MrcReading(recipe, network, labels)
 
     def f1() -> float:
         ballots = reading.ballots([example.sentence for example in held_out])
