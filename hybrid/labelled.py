@@ -4,12 +4,14 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
 from hybrid.ballots import Example, Sentence
 from hybrid.records import NULL, Opinion, Span, Task
 from hybrid.text.align import Aligner, moved
+from hybrid.text.fold import fold
 from hybrid.text.sentences import split_sentences
 
 _RETYPE = [
@@ -46,9 +48,9 @@ def located(id: str, sentence: Sentence, opinions: Sequence[Opinion], task: Task
         pair: tuple[Span | None, Span | None] = o.aspect_span, o.opinion_span
         if (sentence.term(pair[0]), sentence.term(pair[1])) != (o.aspect, o.opinion):
             pair = aligner.pair(o.aspect, o.opinion or NULL) or (None, None)
-        return replace(
-            o, aspect_span=pair[0], opinion_span=pair[1], category=o.category and o.category.upper()
-        )
+        # A label is certain, even if it is a corrected prediction that still has its confidence.
+        category = o.category and o.category.upper()
+        return replace(o, aspect_span=pair[0], opinion_span=pair[1], category=category, confidence=None)
 
     return Example(id, sentence, tuple(map(place, opinions)), task)
 
@@ -102,9 +104,17 @@ class Split:
     train: tuple[Example, ...] = ()
     dev: tuple[Example, ...] = ()
     held_out: tuple[Example, ...] = ()
+    taught: tuple[Example, ...] = ()  # labelled by a teacher, with probabilities that only a reader can learn
 
     def __add__(self, other: "Split") -> "Split":
         return Split(self.train + other.train, self.dev + other.dev, self.held_out + other.held_out)
+
+    @cached_property
+    def _held_out_texts(self) -> set[str]:
+        return {fold(example.sentence.text).text for example in self.held_out}
+
+    def holds_out(self, sentence: Sentence) -> bool:
+        return fold(sentence.text).text in self._held_out_texts
 
     def lessons(self) -> list[Example]:
         """Dev rows count twice: they are few, and the closest to what will be predicted."""

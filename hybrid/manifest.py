@@ -1,8 +1,10 @@
 """A system folder's files, and which folder is meant when none is named."""
 
+import hashlib
 import json
 import logging
 import os
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -37,6 +39,7 @@ class Manifest(BaseModel):
     cascade: Cascade | None = None
     bands: Bands = Bands()
     trained_on: str = ""
+    held_out: str = ""  # a digest of those rows
     research_only: bool = False
     scores: dict[str, dict[str, float]] = {}  # on held-out rows, by corpus and then by voter
 
@@ -73,6 +76,14 @@ def read_pool(folder: Path) -> list[Example]:
         ) from None
 
 
+def checksums(paths: Iterable[Path]) -> list[str]:
+    sums = []
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            sums.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return sums
+
+
 def model_folder_name(model: str) -> str:
     return Path(model).name if Path(model).is_absolute() else model.replace("/", "--")
 
@@ -92,6 +103,10 @@ def with_local_models(config: Config, system: Path | None = None) -> Config:
     return config.with_models(lambda model, revision: (local_model(model, system) or model, revision))
 
 
+def system_folder(name: str | Path) -> Path:
+    return STARTER if name == "starter" else Path(name).expanduser()
+
+
 def find_system(name: str | Path | None = None) -> Path:
     """The named system; else HYBRID_SYSTEM; else the only one under systems/; else the starter."""
     why = ""
@@ -106,6 +121,6 @@ def find_system(name: str | Path | None = None) -> Path:
         name = found[0] if found else "starter"
     if name == "starter":
         log.info("Using the starter system%s. It was trained on research-only data.", why)
-        return STARTER
-    log.info("Using the system in %s%s.", name, why)
-    return Path(name).expanduser()
+    else:
+        log.info("Using the system in %s%s.", name, why)
+    return system_folder(name)

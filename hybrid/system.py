@@ -1,6 +1,5 @@
 """A trained system, loaded. The command line, the Python API, the server and Ray all call its `predict`."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -16,7 +15,16 @@ from hybrid.errors import InputError
 from hybrid.formats.yaml_file import read_yaml, validated
 from hybrid.labelled import digest
 from hybrid.llm.model import LanguageModel
-from hybrid.manifest import MANIFEST, POOL, RULES, VOTERS, read_manifest, read_pool, with_local_models
+from hybrid.manifest import (
+    MANIFEST,
+    POOL,
+    RULES,
+    VOTERS,
+    checksums,
+    read_manifest,
+    read_pool,
+    with_local_models,
+)
 from hybrid.records import TASKS, Record, Row, Task
 from hybrid.routing import Router
 from hybrid.store import Store
@@ -87,11 +95,7 @@ class System:
         files = [self.folder / name for name in (MANIFEST, POOL, RULES)] + sorted(
             (self.folder / VOTERS).rglob("*")
         )
-        sums = []
-        for path in filter(Path.is_file, files):
-            with path.open("rb") as file:
-                sums.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return digest(sums, self._options)
+        return digest(checksums(files), self._options)
 
     @property
     def usage(self) -> Counter[str]:

@@ -14,7 +14,7 @@ from hybrid.encoders.labels import Labels
 from hybrid.encoders.mrc import Mrc
 from hybrid.encoders.mrc_queries import ASPECT, OPINION, Asker, Query, Run
 from hybrid.encoders.mrc_reading import MrcReading
-from hybrid.encoders.objective import label_loss, targets
+from hybrid.encoders.objective import label_losses, targets
 from hybrid.encoders.passages import Ints, Passages
 from hybrid.encoders.syntax import Word
 from hybrid.encoders.training import encoder_of, train_network
@@ -45,7 +45,7 @@ class _Objective(nn.Module):
         exists = torch.arange(wanted.shape[1], device=wanted.device) < batch["sizes"][: len(wanted), None]
         weight = exists[..., None] * (1 + (_EDGE_WEIGHT - 1) * wanted)
         loss = F.binary_cross_entropy_with_logits(logits[: len(wanted)], wanted, weight, reduction="sum")
-        return {"loss": (loss + label_loss(*labels, gold, batch["pair_va"])) / len(batch["settings"])}
+        return {"loss": (loss + label_losses(*labels, gold, batch["pair_va"]).sum()) / len(batch["settings"])}
 
 
 def _batch(recipe: "PromptReaderRecipe", asker: Asker, chosen: Ints, gold: dict[str, Any]) -> dict[str, Any]:
@@ -115,4 +115,6 @@ def train_prompt_reader(
         return score
 
     objective = _Objective(network, len(recipe.prompts))
-    train_network(recipe, objective, collate, examples, labels, work, out, f1 if held_out else None)
+    train_network(
+        recipe, vocabulary, objective, collate, examples, labels, work, out, f1 if held_out else None
+    )

@@ -15,7 +15,7 @@ from hybrid.ballots import Example
 from hybrid.curriculum import epoch
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.objective import Objective, targets
-from hybrid.encoders.passages import Ints, Passages
+from hybrid.encoders.passages import Ints, Passages, Vocabulary
 from hybrid.encoders.span_pair import SpanPair
 from hybrid.errors import InputError
 from hybrid.taxonomy import Taxonomy
@@ -40,6 +40,7 @@ def encoder_of(recipe: "EncoderRecipe") -> Any:
 
 def train_network(
     recipe: "EncoderRecipe",
+    vocabulary: Vocabulary,
     objective: torch.nn.Module,
     collate: Collate,
     examples: Sequence[Example],
@@ -52,7 +53,7 @@ def train_network(
 
     `score` chooses among the later half of the epochs: before that the learning rate is still too high.
     """
-    schedule, vocabulary = recipe.schedule, recipe.vocabulary()
+    schedule = recipe.schedule
     rng = random.Random(schedule.seed)
     plan: list[tuple[list[Example], Passages, Ints]] = []
     ends: list[int] = []
@@ -112,4 +113,4 @@ def train_reader(
         _inherit(network, parent)
     vocabulary = recipe.vocabulary()
     objective = Objective(network, recipe.masking, vocabulary.mask or vocabulary.pad)
-    train_network(recipe, objective, partial(targets, labels=labels), examples, labels, work, out)
+    train_network(recipe, vocabulary, objective, partial(targets, labels=labels), examples, labels, work, out)

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, get_args
 
@@ -27,6 +28,9 @@ class Scale(BaseModel):
     weights: tuple[float, ...]
     bias: float = 0.0
     cut: float = 0.3
+
+    def trust(self, voters: int) -> list[float]:
+        return [max(weight, 0.01) for weight in self.weights[:voters]]
 
     def confidences(self, candidates: Sequence[Candidate]) -> list[float]:
         logits = (self.bias + sum(map(operator.mul, self.weights, row)) for row in _features(candidates))
@@ -69,8 +73,7 @@ class Calibrated(BaseModel):
 
     def judge(self, sentence: Sentence, ballots: Sequence[Ballot], level: Level) -> list[Judged]:
         scale = self.scales[level]
-        trust = [max(weight, 0.01) for weight in scale.weights[: len(ballots)]]
-        candidates = pooled(sentence, ballots, trust, level)
+        candidates = pooled(sentence, ballots, scale.trust(len(ballots)), level)
         confidences = scale.confidences(candidates)
         passes = [confidence >= scale.cut for confidence in confidences]
         if level == "quadruplet" and self.sure_pair is not None and not all(passes):
@@ -82,6 +85,21 @@ class Calibrated(BaseModel):
             if passes[index] and not any(_rivals(vote, kept.vote) for kept in judged):
                 judged.append(Judged(vote, confidence, confidence >= _CERTAIN))
         return judged
+
+    def beliefs(self, sentence: Sentence, ballots: Sequence[Ballot]) -> list[tuple[Vote, float]]:
+        """Every proposed opinion, uncut. A pair's probability is shared out among its categories."""
+        scale = self.scales["pair"]
+        trust = scale.trust(len(ballots))
+        pairs = pooled(sentence, ballots, trust, "pair")
+        shares: dict[tuple[str, ...], dict[str | None, float]] = defaultdict(dict)
+        for vote, scores, _ in pooled(sentence, ballots, trust, "quadruplet"):
+            shares[key_of(sentence, vote, "pair")][vote.category] = sum(map(operator.mul, trust, scores))
+        return [
+            (pair.vote._replace(category=category), confidence * share / sum(own.values()))
+            for pair, confidence in zip(pairs, scale.confidences(pairs), strict=True)
+            for own in [shares[key_of(sentence, pair.vote, "pair")]]
+            for category, share in own.items()
+        ]
 
 
 def _group(case: Case) -> str:

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hybrid import corpora
@@ -12,13 +12,14 @@ from hybrid.errors import InputError
 from hybrid.formats.dimabsa import official_name
 from hybrid.formats.labelled import LabelledRow, read_labelled
 from hybrid.formats.source import FileOptions
-from hybrid.labelled import Split, by_sentence, is_located, located, lot
+from hybrid.labelled import Conventions, Split, by_sentence, is_located, located, lot
 from hybrid.taxonomy import Taxonomy, built_in
 from hybrid.text.fold import fold
 from hybrid.text.language import LANGUAGES, detect_language, language_code
 
 log = logging.getLogger(__name__)
 
+OFFICIAL = "DimABSA train + dev"
 _HELD_OUT_SHARE, _HELD_OUT_MOST = 0.15, 1000
 _LEARNABLE = ("1", "2", "3", "aste")
 
@@ -47,7 +48,7 @@ def official(root: Path, wanted: Sequence[str], *, joint: bool) -> Material:
     if not split.train:
         raise InputError(f"there are no training rows for {', '.join(names)}.", root)
     taxonomies = {name[4:]: built_in()[name[4:]] for name in names}
-    return Material(split, taxonomies, f"DimABSA train + dev: {', '.join(names)}", research_only=True)
+    return Material(split, taxonomies, f"{OFFICIAL}: {', '.join(names)}", research_only=True)
 
 
 def _likely_domain(rows: Sequence[LabelledRow]) -> str:
@@ -124,6 +125,41 @@ def _held_out(examples: Sequence[Example]) -> Split:
     return Split(train, held_out=held_out)
 
 
+def _companion(
+    path: Path, train: Sequence[Example], lang: str | None, domain: str | None, options: FileOptions | None
+) -> list[Example]:
+    """A second labelled file, whose rows belong to the corpora that are trained on."""
+    known, first = {example.sentence.corpus for example in train}, train[0].sentence
+    examples = read_examples(path, first.lang if len(known) == 1 else lang, domain, options)
+    if strangers := {example.sentence.corpus for example in examples} - known:
+        raise InputError(
+            f"it has rows of {', '.join(sorted(strangers))}, and the training data has none.", path
+        )
+    return examples
+
+
+def with_extra(material: Material, path: Path, options: FileOptions | None = None) -> Material:
+    """Labels by another hand. They get a style of their own, so that predictions keep the main labels' ways."""
+    split, taxonomies = material.split, material.taxonomies
+    examples = _companion(
+        path, split.train, None, next(iter(taxonomies)) if len(taxonomies) == 1 else None, options
+    )
+    task = Conventions.of(split).task
+    if other := {example.task for example in examples if example.opinions} - {task}:
+        raise InputError(f"it is labelled for task {min(other)}, and the training data for {task}.", path)
+    extra = tuple(
+        replace(example, sentence=example.sentence._replace(style="extra"))
+        for example in by_sentence(e for e in examples if not split.holds_out(e.sentence))
+        if not split.holds_out(example.sentence)
+    )
+    return replace(
+        material,
+        split=replace(split, train=split.train + extra),
+        description=f"{material.description}; {path.name}",
+        research_only=material.research_only or official_name(path) is not None,
+    )
+
+
 def own(
     train: Path,
     dev: Path | None,
@@ -138,13 +174,7 @@ def own(
         raise InputError("there is no labelled opinion in this file to learn from.", train)
     split, official_file = _held_out(examples), official_name(train) is not None
     if dev:
-        known = {example.sentence.corpus for example in examples}
-        first = examples[0].sentence
-        held_out = read_examples(
-            dev, first.lang if len(known) == 1 else lang, domain or first.domain, options
-        )
-        if strangers := {example.sentence.corpus for example in held_out} - known:
-            raise InputError(f"it has rows of {', '.join(sorted(strangers))}, and {train} has none.", dev)
+        held_out = _companion(dev, examples, lang, domain or examples[0].sentence.domain, options)
         split = Split(tuple(examples), held_out=tuple(held_out))
     if not official_file:
         split = Split(by_sentence(split.train), held_out=by_sentence(split.held_out))

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +16,25 @@ from hybrid.formats.yaml_file import write_yaml
 from hybrid.labelled import Conventions, digest
 from hybrid.llm.model import LanguageModel
 from hybrid.llm.prompts import Prompter
-from hybrid.manifest import MANIFEST, RULES, VOTERS, Manifest, local_model, with_local_models, write_pool
+from hybrid.manifest import (
+    MANIFEST,
+    RULES,
+    VOTERS,
+    Manifest,
+    checksums,
+    local_model,
+    with_local_models,
+    write_pool,
+)
 from hybrid.store import BallotStore
 from hybrid.system import System
 from hybrid.text.domain import telling_terms
 from hybrid.training.card import card
 from hybrid.training.fitting import fit_ensemble, fit_rules, held_out_cases, held_out_scores
 from hybrid.training.material import Material
+from hybrid.training.reuse import reusable, unspoilt
+from hybrid.training.teaching import Teaching, taught
+from hybrid.voters.reader import ReaderRecipe
 from hybrid.voters.recipe import Shared
 from hybrid_finetune import hardware
 from hybrid_serving.models import locate
@@ -48,7 +61,18 @@ def _pinned(model: str, revision: str | None) -> tuple[str, str | None]:
     return model, revision if local_model(model) else locate(model, revision).name
 
 
-def _train_voters(manifest: Manifest, material: Material, work: Path, draft: Path) -> str:
+def _drawing_on(manifest: Manifest, other: Manifest, what: str) -> Manifest:
+    return manifest.model_copy(
+        update={
+            "trained_on": f"{manifest.trained_on}; {what}",
+            "research_only": manifest.research_only or other.research_only,
+        }
+    )
+
+
+def _train_voters(
+    manifest: Manifest, material: Material, reused: Mapping[str, Path], work: Path, draft: Path
+) -> str:
     """Returns a digest of all that the voters' ballots depend on."""
     config, conventions, split = with_local_models(manifest.config), manifest.conventions, material.split
     pool, prompter = conventions.conforming(split.train + split.dev), None
@@ -58,9 +82,14 @@ def _train_voters(manifest: Manifest, material: Material, work: Path, draft: Pat
         )
     shared, data = (
         Shared(material.taxonomies, conventions, prompter),
-        digest(split.train, split.dev, material.taxonomies),
+        digest(split.train, split.dev, material.taxonomies, [(e.id, e.sentence) for e in split.taught]),
     )
     for recipe in config.voters:
+        if recipe.name in reused:
+            log.info("Reusing %s.", reused[recipe.name])
+            if hardware.is_first_process():
+                shutil.copytree(reused[recipe.name], draft / VOTERS / recipe.name)
+            continue
         base = (config.llm.model, config.llm.revision) if recipe.uses_llm and config.llm else None
         recipe.train(
             split, shared, work / f"{recipe.name}-{digest(recipe, base, data)}", draft / VOTERS / recipe.name
@@ -68,7 +97,12 @@ def _train_voters(manifest: Manifest, material: Material, work: Path, draft: Pat
         hardware.release()
     if config.llm and hardware.is_first_process():
         write_pool(draft, pool)
-    return digest(config.voters, config.llm, data)
+    return digest(
+        config.voters,
+        config.llm,
+        data,
+        checksums(path for folder in reused.values() for path in sorted(folder.rglob("*"))),
+    )
 
 
 def _finish(manifest: Manifest, material: Material, draft: Path, store: BallotStore) -> Manifest:
@@ -94,7 +128,15 @@ def _finish(manifest: Manifest, material: Material, draft: Path, store: BallotSt
     return manifest
 
 
-def finetune(config: Config, material: Material, out: Path, *, overwrite: bool = False) -> Manifest | None:
+def finetune(
+    config: Config,
+    material: Material,
+    out: Path,
+    *,
+    overwrite: bool = False,
+    reuse: Sequence[Path] = (),
+    teaching: Teaching | None = None,
+) -> Manifest | None:
     """Checkpoints lie beside `out` until it is finished. Of several processes, the first returns the manifest."""
     check_destination(out, overwrite=overwrite)
     out, split, first = out.resolve(), material.split, hardware.is_first_process()
@@ -108,8 +150,19 @@ def finetune(config: Config, material: Material, out: Path, *, overwrite: bool =
             if not material.taxonomies[domain].keywords
         },
         trained_on=material.description,
+        held_out=digest(sorted(example.sentence.text for example in split.held_out)),
         research_only=material.research_only,
     )
+    reused = {}
+    for name, (folder, other) in reusable(reuse, manifest).items():
+        reused[name] = folder
+        if other.trained_on != material.description:
+            manifest = _drawing_on(manifest, other, f"{name} alone on ({other.trained_on})")
+    if teaching:
+        if not any(isinstance(r, ReaderRecipe) and r.name not in reused for r in config.voters):
+            raise InputError("Only a one-pass reader learns from --teacher, and there is none to train.")
+        teacher = unspoilt(teaching.teacher, manifest)
+        manifest = _drawing_on(manifest, teacher, f"text labelled by a {teacher.config.name} system")
     work = out.with_name(f".{out.name}.work")
     draft = work / "system"
     work.mkdir(parents=True, exist_ok=True)
@@ -122,7 +175,10 @@ def finetune(config: Config, material: Material, out: Path, *, overwrite: bool =
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
         log.info("Learning from %d rows; %d are held out.", len(split.train + split.dev), len(split.held_out))
-        settings = _train_voters(manifest, material, work, draft)
+        if teaching:
+            split = replace(split, taught=taught(teaching, split, work / "teacher.sqlite"))
+            hardware.release()
+        settings = _train_voters(manifest, replace(material, split=split), reused, work, draft)
         hardware.leave_group()
         if not first:
             return None

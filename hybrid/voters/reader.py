@@ -63,7 +63,7 @@ class ReaderRecipe(EncoderRecipe):
     def train(self, split: Split, shared: Shared, work: Path, out: Path) -> None:
         from hybrid.encoders.training import train_reader
 
-        train_reader(self, split.lessons(), shared.taxonomies, work, out)
+        train_reader(self, [*split.lessons(), *split.taught], shared.taxonomies, work, out)
 
     def load(self, folder: Path, shared: Shared) -> dict[str, Voter]:
         def network(labels: Labels) -> "Network":
