@@ -23,7 +23,7 @@ Message = tuple[str, str]
 class Question(Generic[Answer]):
     """`shots` are (user, assistant) pairs, nearest first. `parse` raises BadReply.
 
-    `listed` are lines to follow the instructions, also nearest first, each after its place in the list.
+    `listed` are lines to follow the instructions, the next nearest first, each after its place in the list.
     """
 
     instructions: str
@@ -45,13 +45,13 @@ def fitted_prompt(chat: "ChatFormat", question: Question[Answer], room: int) -> 
     """The prompt with as many of the nearest shots as fit in `room` tokens, or None if not even none do."""
 
     def prompt(shots: int) -> tuple[int, ...]:
-        lines = (line for _, line in sorted(question.listed[:shots]))
+        lines = (line for _, line in sorted(question.listed[: max(0, shots - len(question.shots))]))
         messages = [("system", "\n".join([question.instructions, *lines]))]
         for text, answer in reversed(question.shots[:shots]):  # the nearest stands next to the question
             messages += [("user", text), ("assistant", answer)]
         return chat.prompt([*messages, ("user", question.text)])
 
-    best, low, high = None, 0, max(len(question.shots), len(question.listed))
+    best, low, high = None, 0, len(question.shots) + len(question.listed)
     shots = high
     while low <= high:
         tokens = prompt(shots)

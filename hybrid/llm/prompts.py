@@ -15,7 +15,7 @@ from hybrid.records import Task
 from hybrid.taxonomy import Taxonomy
 from hybrid.text.tokens import Variant
 
-_TURNS = 2  # of the listed demonstrations, the nearest so many are also shown as questions and answers
+_TURNS = 3  # where demonstrations are listed, the nearest so many are still questions and answers
 
 
 def question_text(sentence: Sentence) -> str:
@@ -73,6 +73,10 @@ class Prompter:
     def _make_shot(self, example: Example, answers: AnswerFormat, rated: bool) -> tuple[str, str]:
         return question_text(example.sentence), answers.write(example.sentence, example.opinions, rated=rated)
 
+    def line(self, example: Example, answers: AnswerFormat, *, rated: bool = True) -> str:
+        """A demonstration as it stands in a list."""
+        return " = ".join(self._shot(example, answers, rated))
+
     def _nearest(self, sentences: Sequence[Sentence], variant: Variant, k: int) -> list[list[Example]]:
         groups: dict[Retriever, list[int]] = defaultdict(list)
         for index, s in enumerate(sentences):
@@ -103,10 +107,11 @@ class Prompter:
 
         # What every variant retrieved comes first, and in one order, so that their prompts start alike.
         # It is paid for once; the rest is paid for by each variant, and is shown without its ratings.
-        retrieved, listed = [set(map(id, examples)) for examples in nearest.values()], []
-        for example in own if prompt.listed_with else ():
+        turns = _TURNS if prompt.listed_with else len(own)
+        retrieved, listed = [set(map(id, examples[turns:])) for examples in nearest.values()], []
+        for example in own[turns:]:
             lacking = [id(example) not in theirs for theirs in retrieved]
-            line = " = ".join(self._shot(example, answers, not any(lacking)))
+            line = self.line(example, answers, rated=not any(lacking))
             listed.append((lacking, line + notes.warning(example.sentence)))
         return Question(
             self._instructions(
@@ -119,7 +124,7 @@ class Prompter:
                 contrastive=bool(notes.mistakes),
                 listed=bool(listed),
             ),
-            [shot(example) for example in (own[:_TURNS] if listed else own)],
+            [shot(example) for example in own[:turns]],
             text,
             96 + 3 * self.llm.chat.count(text) // 2,  # a reply that needs more is asked again
             answers.schema,

@@ -6,7 +6,7 @@ from hybrid.ballots import Ballot, Example
 from hybrid.llm.answers import BadReply, compact, json_in, text_of, tuple_schema
 from hybrid.llm.briefing import key_of
 from hybrid.llm.model import Failure, Question
-from hybrid.llm.prompts import Prompter, question_text
+from hybrid.llm.prompts import Prompter
 from hybrid.llm.templates import render
 from hybrid_serving.engine import EngineError
 
@@ -37,9 +37,7 @@ def guide(prompter: Prompter, examples: Sequence[Example]) -> tuple[str, ...]:
     sentence = examples[0].sentence
     answers = prompter.format(sentence)
     rows = [
-        (place, f"{question_text(e.sentence)} = {answers.write(e.sentence, e.opinions)}")
-        for place, e in enumerate(examples)
-        if answers.can_show(e.opinions)
+        (place, prompter.line(e, answers)) for place, e in enumerate(examples) if answers.can_show(e.opinions)
     ]
     question = Question(
         render("write-guide", columns=answers.columns, domain=sentence.domain, count=_GUIDELINES),
