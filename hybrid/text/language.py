@@ -31,6 +31,7 @@ _NOISE = regex.compile(r"https?://\S+|\S+@\S+|<[^<>\s]*>")
 _LETTER = regex.compile(r"\p{L}")
 _SAMPLE = 600  # characters; more do not change the answer
 _DOUBT = 8.5  # how far another language must lead one of the system's, in log odds
+_KIN = ("be", "kk", "ky")  # they often lead on short Tatar or Ukrainian, and by far more on their own text
 
 
 def language_code(name: str) -> str:
@@ -60,6 +61,6 @@ def detect_language(text: str, known: Collection[str]) -> str:
         best = "tat"
     # A product name in Latin letters does not make a Chinese or Japanese review any less so.
     ideographic = bool({"jpn", "zho"} & set(fitting)) and best not in ("jpn", "zho", "ko")
-    margin = math.inf if ideographic else _DOUBT / 4 if best in known else _DOUBT
+    margin = math.inf if ideographic else _DOUBT / 4 if best in known else _DOUBT * (3 if best in _KIN else 1)
     close = {_CODES.get(name) for name, score in ranked if top - score <= margin}
     return next((code for code in fitting if code in known and code in close), best)
