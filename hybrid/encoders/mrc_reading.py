@@ -55,18 +55,17 @@ class MrcReading:
         self.batch_tokens = batch_tokens()
 
     def _ask(self, asker: Asker, queries: Sequence[Query]) -> list[tuple[dict[Run, float], Tensor]]:
-        answers = {}
-        lengths = [int(asker.passages.lengths[query.passage]) + len(query.text) // 4 for query in queries]
+        answers, distinct = {}, list(dict.fromkeys(queries))
+        lengths = [int(asker.passages.lengths[query.passage]) + len(query.text) // 4 for query in distinct]
         for chosen in by_length(lengths, self.batch_tokens):
-            batch = {
-                name: t.to(hardware.device()) for name, t in asker.batch([queries[i] for i in chosen]).items()
-            }
+            asked = [distinct[index] for index in chosen]
+            batch = {name: tensor.to(hardware.device()) for name, tensor in asker.batch(asked).items()}
             logits, focused = self._network(batch)
-            for index, edges, size, vector in zip(
-                chosen, logits.sigmoid().tolist(), batch["sizes"].tolist(), focused, strict=True
+            for query, edges, size, vector in zip(
+                asked, logits.sigmoid().tolist(), batch["sizes"].tolist(), focused, strict=True
             ):
-                answers[index] = terms_of(edges[:size]), vector
-        return [answers[index] for index in range(len(queries))]
+                answers[query] = terms_of(edges[:size]), vector
+        return [answers[query] for query in queries]
 
     def _pairs(self, asker: Asker) -> dict[Pair, float]:
         roles = self._recipe.first_roles
