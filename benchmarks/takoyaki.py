@@ -38,7 +38,7 @@ parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
 parser.add_argument("--rows", type=int, default=50)
 parser.add_argument("--k", type=int, default=50)
 parser.add_argument("--context", type=int, default=8192)
-RUNS = ["published", "fast", "cascade"]
+RUNS = ["published", "fast", "cascade", "order"]
 parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS)
 arguments = parser.parse_args()
 
@@ -129,8 +129,12 @@ if "cascade" in arguments.runs:
     timed("cascade at 40%", cascade)
 if "fast" in arguments.runs:
     judged, store = timed("compact, stopping early", fast)
-    compare("Asking every voter", judged, everyone := kept(replace(fast, early_stop=False), store))
-    generate = engine.generate
+    compare("Asking every voter", judged, kept(replace(fast, early_stop=False), store))
+if "order" in arguments.runs:
+    llm._retries = 0  # a retry is sampled, so it differs from run to run in any order
+    engine._llm.reset_prefix_cache()
+    everyone, generate = kept(replace(fast, early_stop=False)), engine.generate
+    engine._llm.reset_prefix_cache()
     engine.generate = lambda requests: generate(requests[::-1])[::-1]
     compare("Sending the requests in reverse", everyone, kept(replace(fast, early_stop=False)))
 llm.close()

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hybrid.ballots import Example, Sentence
+from hybrid.labelled import EXTRA, Split
 from hybrid.text.align import moved, overlap
 from hybrid_data import FACTUAL
 
@@ -47,6 +48,12 @@ def joined(clauses: Sequence[Example], rng: random.Random) -> Example:
             "。" if index == len(clauses) else rng.choice("，，，。")
         )
     return replace(clauses[0], sentence=clauses[0].sentence._replace(text=text), opinions=tuple(opinions))
+
+
+def replayed(split: Split, share: float, rng: random.Random) -> list[Example]:
+    """A share of the train rows, for a reader that knows them already, and all the others."""
+    train = tuple(e for e in split.train if share == 1 or e.sentence.style == EXTRA or rng.random() < share)
+    return [*replace(split, train=train or split.train).lessons(), *split.taught]
 
 
 def epoch(examples: Sequence[Example], rng: random.Random, *, blanks: bool) -> list[Example]:

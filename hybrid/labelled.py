@@ -14,6 +14,7 @@ from hybrid.text.align import Aligner, moved
 from hybrid.text.fold import fold
 from hybrid.text.sentences import split_sentences
 
+EXTRA = "extra"  # the style of labels by another hand
 _RETYPE = [
     (re.compile(r" ?n ' t\b| n't\b"), "n't"),
     (re.compile(r" ' ?(s|m|d|t|ve|re|ll)\b"), r"'\1"),

@@ -116,5 +116,13 @@ def train_prompt_reader(
 
     objective = _Objective(network, len(recipe.prompts))
     train_network(
-        recipe, vocabulary, objective, collate, examples, labels, work, out, f1 if held_out else None
+        recipe,
+        vocabulary,
+        objective,
+        collate,
+        lambda _: examples,
+        labels,
+        work,
+        out,
+        f1 if held_out else None,
     )

@@ -12,12 +12,13 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from hybrid.ballots import Example
-from hybrid.curriculum import epoch
+from hybrid.curriculum import epoch, replayed
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.objective import Objective, targets
 from hybrid.encoders.passages import Ints, Passages, Vocabulary
 from hybrid.encoders.span_pair import SpanPair
 from hybrid.errors import InputError
+from hybrid.labelled import Split
 from hybrid.taxonomy import Taxonomy
 from hybrid.voters.reader import LABELS, WEIGHTS, read_labels
 from hybrid_data import STARTER
@@ -43,7 +44,7 @@ def train_network(
     vocabulary: Vocabulary,
     objective: torch.nn.Module,
     collate: Collate,
-    examples: Sequence[Example],
+    draw: Callable[[random.Random], Sequence[Example]],
     labels: Labels,
     work: Path,
     out: Path,
@@ -59,7 +60,7 @@ def train_network(
     ends: list[int] = []
     epochs = schedule.epochs
     while len(ends) < epochs:
-        rows = epoch(examples, rng, blanks=recipe.blanks)
+        rows = epoch(draw(rng), rng, blanks=recipe.blanks)
         passages = Passages([row.sentence for row in rows], vocabulary)
         plan += [(rows, passages, batch) for batch in passages.batches(schedule.batch_tokens, rng)]
         ends.append(len(plan))
@@ -98,12 +99,12 @@ def _inherit(network: SpanPair, folder: Path) -> None:
 
 def train_reader(
     recipe: "ReaderRecipe",
-    examples: Sequence[Example],
+    split: Split,
     taxonomies: Mapping[str, Taxonomy],
     work: Path,
     out: Path,
 ) -> None:
-    parent = None
+    examples, parent = [*split.lessons(), *split.taught], None
     if recipe.start_from:
         parent = STARTER / "voters" / "reader" if recipe.start_from == "starter" else Path(recipe.start_from)
     labels = (read_labels(parent) if parent else Labels()).extended(examples, taxonomies)
@@ -113,4 +114,5 @@ def train_reader(
         _inherit(network, parent)
     vocabulary = recipe.vocabulary()
     objective = Objective(network, recipe.masking, vocabulary.mask or vocabulary.pad)
-    train_network(recipe, vocabulary, objective, partial(targets, labels=labels), examples, labels, work, out)
+    draw = partial(replayed, split, recipe.replay)
+    train_network(recipe, vocabulary, objective, partial(targets, labels=labels), draw, labels, work, out)

@@ -47,18 +47,12 @@ def from_starter(config: Config, material: Material) -> tuple[Config, Material]:
     starter = read_manifest(STARTER).config.voters[0]
     assert isinstance(starter, ReaderRecipe)
 
-    def shape(recipe: object) -> object:
-        return isinstance(recipe, ReaderRecipe) and (
-            recipe.model,
-            recipe.size,
-            recipe.schedule.lora_rank,
-            recipe.schedule.frozen_layers,
-            recipe.start_from,
-        )
+    def shape(recipe: ReaderRecipe) -> object:
+        return recipe.model, recipe.size, recipe.schedule.lora_rank, recipe.schedule.frozen_layers
 
     voters = tuple(
         r.model_copy(update={"start_from": "starter", "respell": starter.respell})
-        if shape(r) == shape(starter)
+        if isinstance(r, ReaderRecipe) and not r.start_from and shape(r) == shape(starter)
         else r
         for r in config.voters
     )

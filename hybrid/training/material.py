@@ -12,7 +12,7 @@ from hybrid.errors import InputError
 from hybrid.formats.dimabsa import official_name
 from hybrid.formats.labelled import LabelledRow, read_labelled
 from hybrid.formats.source import FileOptions
-from hybrid.labelled import Conventions, Split, by_sentence, is_located, located, lot
+from hybrid.labelled import EXTRA, Conventions, Split, by_sentence, is_located, located, lot
 from hybrid.taxonomy import Taxonomy, built_in
 from hybrid.text.fold import fold
 from hybrid.text.language import LANGUAGES, detect_language, language_code
@@ -148,7 +148,7 @@ def with_extra(material: Material, path: Path, options: FileOptions | None = Non
     if other := {example.task for example in examples if example.opinions} - {task}:
         raise InputError(f"it is labelled for task {min(other)}, and the training data for {task}.", path)
     extra = tuple(
-        replace(example, sentence=example.sentence._replace(style="extra"))
+        replace(example, sentence=example.sentence._replace(style=EXTRA))
         for example in by_sentence(e for e in examples if not split.holds_out(e.sentence))
         if not split.holds_out(example.sentence)
     )

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -10,14 +11,16 @@ import yaml
 
 import hybrid
 from hybrid import InputError, Row
-from hybrid.ballots import Ballot, Vote
+from hybrid.ballots import Ballot, Example, Vote
 from hybrid.config import Config
+from hybrid.curriculum import replayed
 from hybrid.encoders.labels import Labels
 from hybrid.encoders.objective import Objective, targets
 from hybrid.encoders.passages import Passages
 from hybrid.encoders.span_pair import SpanPair
 from hybrid.encoders.training import encoder_of
 from hybrid.ensemble.calibration import Calibrated, Scale
+from hybrid.labelled import Split
 from hybrid.manifest import read_manifest
 from hybrid.taxonomy import built_in
 from hybrid.training import material, run
@@ -151,3 +154,12 @@ def test_extra_labels_are_certain_have_their_own_style_and_skip_held_out_text(tm
     with pytest.raises(InputError, match="labelled for task 1"):
         rated = file("e.jsonl", "soup", entries=[{"Aspect": "soup", "VA": "3#6"}], key="Aspect_VA")
         material.with_extra(source, rated)
+
+
+def test_replay_thins_the_train_file_alone():
+    def rows(name, style=""):
+        return tuple(Example(name, sentence("soup")._replace(style=style), ()) for _ in range(400))
+
+    split = Split(rows("train") + rows("extra", "extra"), rows("dev"), rows("held"), rows("taught"))
+    drawn = Counter(row.id for row in replayed(split, 0.25, random.Random(0)))
+    assert drawn == {"train": pytest.approx(100, abs=25), "extra": 400, "dev": 800, "taught": 400}

@@ -18,6 +18,7 @@ voters:
     schedule: {epochs: 2, min_steps: 200, learning_rate: 2.0e-4, lora_rank: 32, batch_tokens: 4096, accumulate: 2}
   - kind: prompted
     demonstrations: 50
+    compact: true
 cascade: reader
 edits: true
 rules: {sentences: 500, per_kind: 3}
