@@ -6,6 +6,7 @@ python benchmarks/promptreader.py PROMPTREADER_SYSTEM READER_SYSTEM FILE [--rows
 import argparse
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import hybrid
 from hybrid.evaluation.metrics import scores
@@ -38,3 +39,7 @@ system = hybrid.load(arguments.promptreader)
 timed("PromptReader, batched", system)
 system.election.voters["promptreader"].network().batch_tokens = 1
 timed("PromptReader, one query at a time", system)
+with patch("hybrid.encoders.backbone.read_checkpoint", lambda _: None):
+    system = hybrid.load(arguments.promptreader)
+    system.election.voters["promptreader"].network().batch_tokens = 1
+    timed("The same through transformers", system)

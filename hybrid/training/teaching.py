@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock
 from tqdm import tqdm
 
 from hybrid.ballots import Example, Sentence
@@ -60,6 +61,7 @@ def taught(teaching: Teaching, split: Split, ballots: Path) -> tuple[Example, ..
             )
         sentences, examples = _sentences(system, teaching.rows, split), []
         with (
+            FileLock(ballots.with_suffix(".lock")),  # of several processes one asks, and the others read
             closing(BallotStore(ballots, system.fingerprint)) as store,
             tqdm(desc="Asking the teacher", total=len(sentences), unit="sentence") as bar,
         ):
