@@ -59,7 +59,8 @@ def taught(teaching: Teaching, split: Split, ballots: Path) -> tuple[Example, ..
                 "a teacher must find opinions, and have a `learned` ensemble to say how likely they are.",
                 teaching.teacher,
             )
-        sentences, examples = _sentences(system, teaching.rows, split), []
+        sentences = _sentences(system, teaching.rows, split)
+        examples: list[Example] = []
         with (
             FileLock(ballots.with_suffix(".lock")),  # of several processes one asks, and the others read
             closing(BallotStore(ballots, system.fingerprint)) as store,
