@@ -152,6 +152,10 @@ def with_extra(material: Material, path: Path, options: FileOptions | None = Non
         for example in by_sentence(e for e in examples if not split.holds_out(e.sentence))
         if not split.holds_out(example.sentence)
     )
+    if not any(is_located(opinion) for example in extra for opinion in example.opinions):
+        raise InputError(
+            "there is no labelled opinion in this file to learn from, outside the held-out rows.", path
+        )
     return replace(
         material,
         split=replace(split, train=split.train + extra),

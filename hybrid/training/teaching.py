@@ -30,10 +30,19 @@ class Teaching(NamedTuple):
 
 def _sentences(system: System, rows: Sequence[Row], split: Split) -> list[Sentence]:
     """The rows' sentences, and those that are labelled for task 1 alone."""
-    routes = [system.router.route(row, system.task, None, None) for row in rows]
-    if errors := [route.error for route in routes if route.error]:
+    domains, errors, sentences = {example.sentence.domain for example in split.train}, [], []
+    for row in rows:
+        route = system.router.route(row, system.task, None, None)
+        if route.error or (route.pieces and route.domain not in domains):
+            errors.append(route.error or f"The training data has no {route.domain} reviews.")
+        else:
+            sentences += [piece.sentence for piece in route.pieces]
+    if not sentences:
+        raise InputError(
+            " ".join(["The unlabelled file has no review for the teacher to label.", *errors[:1]])
+        )
+    if errors:
         log.warning("%d unlabelled rows are left out. The first: %s", len(errors), errors[0])
-    sentences = [piece.sentence for route in routes for piece in route.pieces]
     sentences += [e.sentence._replace(aspects=None) for e in split.lessons() if e.task == "1"]
     return [sentence for sentence in dict.fromkeys(sentences) if not split.holds_out(sentence)]
 

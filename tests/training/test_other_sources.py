@@ -94,8 +94,11 @@ def test_a_teacher_labels_no_held_out_text_and_says_what_it_cannot_read(reader_s
     examples = taught(Teaching(reader_system, rows), split, tmp_path / "ballots")
     assert [one.sentence.text for one in examples] == ["Lovely soup."]
     assert "1 unlabelled rows are left out" in caplog.text
-    with pytest.raises(InputError, match="could label none"):
-        taught(Teaching(reader_system, rows[2:]), split, tmp_path / "ballots")
+    with pytest.raises(InputError, match="no review for the teacher"):
+        taught(Teaching(reader_system, []), split, tmp_path / "ballots")
+    with pytest.raises(InputError, match="has no laptop reviews"):
+        laptop = Teaching(reader_system, [Row(1, "Dim screen.", "eng", "laptop")])
+        taught(laptop, Split((example("cold soup", ("soup", "cold")),)), tmp_path / "ballots")
 
 
 def test_beliefs_share_each_pairs_confidence_among_its_categories():
@@ -149,6 +152,8 @@ def test_extra_labels_are_certain_have_their_own_style_and_skip_held_out_text(tm
         ("The soup is cold", "extra", None),
     ]
     assert more.description == "a.jsonl; c.jsonl"
+    with pytest.raises(InputError, match="no labelled opinion"):
+        material.with_extra(source, file("empty.jsonl"))
     with pytest.raises(InputError, match="rows of rus_restaurant"):
         material.with_extra(source, file("d.jsonl", "cold soup", lang="rus"))
     with pytest.raises(InputError, match="labelled for task 1"):
