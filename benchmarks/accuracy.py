@@ -1,6 +1,6 @@
 """A system's scores on the official files, beside those of its parts.
 
-python benchmarks/accuracy.py DATA [--system DIR] [--split test] [--tasks 3 2 1] [--out FOLDER]
+python benchmarks/accuracy.py DATA [--system DIR] [--split test] [--tasks 3 2 1] [--out FOLDER] [--budget SHARE]
 
 The parts are the ensemble without its rules, and each reader or asked voter alone, under its own fitted cut.
 """
@@ -9,7 +9,7 @@ import argparse
 import json
 import statistics
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,8 +30,9 @@ parser.add_argument("--system", default="starter")
 parser.add_argument("--split", default="test")
 parser.add_argument("--tasks", nargs="+", default=["3", "2", "1"])
 parser.add_argument("--out", type=Path, help="keep the ballots and the predictions here")
+parser.add_argument("--budget", type=float, help="of a cascade")
 arguments = parser.parse_args()
-system = hybrid.load(arguments.system)
+system = hybrid.load(arguments.system, llm_budget=arguments.budget)
 whole = system.election
 
 
@@ -39,6 +40,7 @@ class Ballots:
     """A reader's are stored by its weights, so that they serve every system that reuses it."""
 
     def __init__(self, path):
+        self.asked = Counter()
         self.others = BallotStore(path, system.fingerprint, retry=False)
         self.readers = {
             name: BallotStore(path, digest(checksums(sorted((system.folder / VOTERS / name).iterdir()))))
@@ -47,6 +49,7 @@ class Ballots:
         }
 
     def vote(self, asked, cast):
+        self.asked.update(name for name, _ in asked if system.election is whole)
         return self.readers.get(asked[0][0], self.others).vote(asked, cast)
 
 
@@ -91,3 +94,4 @@ with system, tempfile.TemporaryDirectory() as scratch:
         means = (f"{name} {statistics.mean(own):.4f};" for name, own in headlines.items())
         calibration = "" if task == "1" else f"ECE over all rows {calibration_error(everything, task):.4f}"
         print(f"task {task} mean", *means, calibration, flush=True)
+    print("Sentences that the system asked each voter about:", dict(store.asked))

@@ -22,12 +22,14 @@ def starter():
     return hybrid.load("starter")
 
 
-def test_it_is_small_holds_no_sentences_and_is_the_reader_preset():
+def test_it_is_small_holds_no_sentences_and_is_its_recipe():
     files = [path for path in STARTER.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) <= 20_000_000
     assert "pool.json" not in {path.name for path in files}
     assert "research-only" in (STARTER / "README.md").read_text(encoding="utf-8")
-    assert read_manifest(STARTER).config == load_config("reader")
+    assert read_manifest(STARTER).config == load_config(
+        str(Path(__file__).parents[1] / "benchmarks/configs/starter.yaml")
+    )
 
 
 def test_awkward_reviews(starter):

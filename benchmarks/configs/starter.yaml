@@ -8,4 +8,5 @@ voters:
     masking: 0.08
     start_from: readers/voters/reader
     replay: 0.25
+    keep: 0.5
     schedule: {epochs: 3, lora_rank: 24, learning_rate: 4.0e-4, head_learning_rate: 3.0e-4, warmup: 0.03, max_grad_norm: 5}

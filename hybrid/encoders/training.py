@@ -97,6 +97,15 @@ def _inherit(network: SpanPair, folder: Path) -> None:
         ) from None
 
 
+def _blend(out: Path, parent: Path, share: float) -> None:
+    """Weights on the way between a reader and its continuation often beat both ends."""
+    weights = load_file(out / WEIGHTS)
+    for name, old in load_file(parent / WEIGHTS).items():
+        inherited = weights[name][: len(old)]
+        inherited.copy_(share * old.float() + (1 - share) * inherited.float())
+    save_file(weights, out / WEIGHTS)
+
+
 def train_reader(
     recipe: "ReaderRecipe",
     split: Split,
@@ -116,3 +125,5 @@ def train_reader(
     objective = Objective(network, recipe.masking, vocabulary.mask or vocabulary.pad)
     draw = partial(replayed, split, recipe.replay)
     train_network(recipe, vocabulary, objective, partial(targets, labels=labels), draw, labels, work, out)
+    if parent and recipe.keep and hardware.is_first_process():
+        _blend(out, parent, recipe.keep)

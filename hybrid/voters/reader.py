@@ -58,6 +58,7 @@ class ReaderRecipe(EncoderRecipe):
     size: int = Field(default=384, ge=2, multiple_of=2, description="The width of the heads")
     masking: float = Field(default=0, ge=0, lt=1, description="The share of tokens hidden in training")
     start_from: str | None = Field(default=None, description="`starter`, or a trained reader's folder")
+    keep: float = Field(default=0, ge=0, lt=1, description="The share of start_from in the final weights")
     replay: float = Field(default=1, gt=0, le=1, description="The share of the train file in each epoch")
     schedule: Schedule = Schedule(epochs=7, lora_rank=24, max_grad_norm=5)
 

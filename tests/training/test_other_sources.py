@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 import torch
 import yaml
+from safetensors.torch import load_file
 
 import hybrid
 from hybrid import InputError, Row
@@ -159,6 +160,19 @@ def test_extra_labels_are_certain_have_their_own_style_and_skip_held_out_text(tm
     with pytest.raises(InputError, match="labelled for task 1"):
         rated = file("e.jsonl", "soup", entries=[{"Aspect": "soup", "VA": "3#6"}], key="Aspect_VA")
         material.with_extra(source, rated)
+
+
+def test_keep_blends_the_first_weights_into_the_last(tiny_reader, reader_system, tmp_path):
+    source, weights = material.own(LABELS, LABELS, None, None, None), "voters/reader/weights.safetensors"
+    for name, keep in (("last", 0), ("blend", 0.25)):
+        recipe = tiny_reader | {"start_from": str(reader_system / "voters/reader"), "keep": keep}
+        run.finetune(config(recipe).with_epochs(1), source, tmp_path / name)
+    first, last, blend = (
+        load_file(folder / weights)["span.weight"].float()
+        for folder in (reader_system, tmp_path / "last", tmp_path / "blend")
+    )
+    assert not torch.allclose(first, last, atol=1e-3)
+    assert torch.allclose(blend, 0.25 * first + 0.75 * last, atol=3e-4)
 
 
 def test_replay_thins_the_train_file_alone():
