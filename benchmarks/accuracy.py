@@ -6,7 +6,6 @@ The parts are the ensemble without its rules, and each reader or asked voter alo
 """
 
 import argparse
-import json
 import statistics
 import tempfile
 from collections import Counter, defaultdict
@@ -18,6 +17,7 @@ from hybrid.corpora import official_file
 from hybrid.evaluation.details import calibration_error, details
 from hybrid.evaluation.files import compare_files
 from hybrid.evaluation.metrics import scores
+from hybrid.formats.json_files import json_line
 from hybrid.formats.reviews import open_reviews
 from hybrid.formats.source import FileOptions
 from hybrid.labelled import digest
@@ -77,7 +77,7 @@ with system, tempfile.TemporaryDirectory() as scratch:
                 rows, out = list(reviews), folder / f"pred_{gold.name}"
             for name, system.election in parts(corpus, task):
                 records = system.predict(rows, task=task, store=store)
-                out.write_text("".join(json.dumps(record.to_json()) + "\n" for record in records))
+                out.write_bytes(b"".join(json_line(record.to_json()) for record in records))
                 comparison = compare_files(out, gold, task)
                 figures = scores(comparison.rows, task)
                 headlines[name].append(next(iter(figures.values())))

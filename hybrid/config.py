@@ -13,6 +13,7 @@ from hybrid.voters.extractor import ExtractorRecipe
 from hybrid.voters.prompt_reader import PromptReaderRecipe
 from hybrid.voters.prompted import PromptedRecipe
 from hybrid.voters.reader import ReaderRecipe
+from hybrid.voters.recipe import Recipe
 from hybrid_configs import PRESETS
 from hybrid_serving.settings import EngineSettings
 
@@ -76,6 +77,10 @@ class Config(BaseModel):
     def models(self) -> list[tuple[str, str | None]]:
         parts: list[Any] = [self.llm, *self.voters]
         return list(dict.fromkeys((part.model, part.revision) for part in parts if hasattr(part, "model")))
+
+    def llm_of(self, recipe: Recipe) -> tuple[str, str | None] | None:
+        """The language model and revision that a voter is built on, if it is."""
+        return (self.llm.model, self.llm.revision) if recipe.uses_llm and self.llm else None
 
     def with_epochs(self, epochs: int) -> "Config":
         content = self.model_dump()

@@ -29,8 +29,7 @@ def unspoilt(folder: Path, new: Manifest) -> Manifest:
 
 
 def _build(recipe: Recipe, config: Config) -> object:
-    base = recipe.uses_llm and config.llm and (config.llm.model, config.llm.revision)
-    return recipe.model_dump(exclude={"name"}), base
+    return recipe.model_dump(exclude={"name"}), config.llm_of(recipe)
 
 
 def reusable(folders: Sequence[Path], new: Manifest) -> dict[str, tuple[Path, Manifest]]:

@@ -90,7 +90,7 @@ def _train_voters(
             if hardware.is_first_process():
                 shutil.copytree(reused[recipe.name], draft / VOTERS / recipe.name)
             continue
-        base = (config.llm.model, config.llm.revision) if recipe.uses_llm and config.llm else None
+        base = config.llm_of(recipe)
         recipe.train(
             split, shared, work / f"{recipe.name}-{digest(recipe, base, data)}", draft / VOTERS / recipe.name
         )
