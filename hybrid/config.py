@@ -1,6 +1,6 @@
 """A config: the recipe for a system."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -58,9 +58,17 @@ class Config(BaseModel):
             raise ValueError("two voters have the same name: give each its own `name`")
         if self.llm is None and (self.rules or any(recipe.uses_llm for recipe in self.voters)):
             raise ValueError("prompted voters, extractors and rules need an `llm` section")
-        if self.cascade and self.cascade not in (r.name for r in self.voters if not r.uses_llm):
-            raise ValueError("`cascade` must be the name of one of the readers")
+        general = [recipe for recipe in self.voters if not recipe.own_languages]
+        if not general:
+            raise ValueError("at least one voter must have no `langs`, so that every language is read")
+        if self.cascade and self.cascade not in (r.name for r in general if not r.uses_llm):
+            raise ValueError("`cascade` must be the name of one of the readers, and one with no `langs`")
         return self
+
+    def for_languages(self, langs: Set[str]) -> "Config":
+        """Without the voters that read none of them."""
+        voters = tuple(r for r in self.voters if not r.own_languages or langs & set(r.own_languages))
+        return self.model_copy(update={"voters": voters})
 
     def with_models(self, change: Callable[[str, str | None], tuple[str, str | None]]) -> "Config":
         """The same config with each base model's (name, revision) passed through `change`."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -109,6 +109,10 @@ class Split:
 
     def __add__(self, other: "Split") -> "Split":
         return Split(self.train + other.train, self.dev + other.dev, self.held_out + other.held_out)
+
+    def in_languages(self, langs: Collection[str]) -> "Split":
+        parts = self.train, self.dev, self.held_out, self.taught
+        return Split(*(tuple(e for e in part if e.sentence.lang in langs) for part in parts))
 
     @cached_property
     def _held_out_texts(self) -> set[str]:

@@ -4,7 +4,7 @@ The first panel is the ensemble. The later ones stand in when one of its voters 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -23,11 +23,12 @@ _MOST_FAILURES = 0.1
 class Ensemble(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    panels: dict[str, tuple[Panel, ...]] = {}  # `*` is for a corpus with no held-out rows
+    # A corpus with no held-out rows has `LANG_*` if its language has voters of its own, and else `*`.
+    panels: dict[str, tuple[Panel, ...]] = {}
     raters: tuple[Agreement, ...] = ()  # the panels of task 1
 
     def for_corpus(self, corpus: str) -> tuple[Panel, ...]:
-        return self.panels.get(corpus) or self.panels["*"]
+        return self.panels.get(corpus) or self.panels.get(f"{corpus.partition('_')[0]}_*") or self.panels["*"]
 
     def deciding(self) -> set[str]:
         """The voters that are asked while none fails."""
@@ -73,13 +74,18 @@ def _ranked(
 
 
 def fit_panels(
-    method: Method, cases: Sequence[Case], task: Task, everywhere: Sequence[str], local: Collection[str]
+    method: Method,
+    cases: Sequence[Case],
+    task: Task,
+    wildcards: Mapping[str, tuple[str, ...]],
+    local: Collection[str],
 ) -> dict[str, tuple[Panel, ...]]:
-    """`everywhere` are the voters that read any corpus, and `local` those that need no language model."""
+    """`wildcards` are the voters of `*` and of each `LANG_*`; `local` are those that need no language model."""
     groups: dict[tuple[str, ...], list[Case]] = defaultdict(list)
     for case in cases:
         groups[tuple(case.ballots)].append(case)
-    groups.setdefault(tuple(everywhere), list(cases))
+    for voters in wildcards.values():
+        groups.setdefault(voters, [case for case in cases if case.ballots.keys() >= set(voters)])
     panels: dict[str, tuple[Panel, ...]] = {}
     for voters, own in groups.items():
         # In a panel, a voter that often fails would leave as many rows `partial`.
@@ -91,6 +97,6 @@ def fit_panels(
             *((voter,) for voter in voters),
         ]
         for corpus, ranked in _ranked(method, [t for t in dict.fromkeys(teams) if t], own, task).items():
-            if corpus != "*" or voters == tuple(everywhere):
-                panels.setdefault(corpus, tuple(ranked))
+            for name in [n for n in wildcards if wildcards[n] == voters] if corpus == "*" else [corpus]:
+                panels.setdefault(name, tuple(ranked))
     return panels

@@ -58,19 +58,25 @@ def fit_ensemble(system: System, cases: Sequence[Case]) -> Manifest:
     voters, config, task = system.election.voters, system.manifest.config, system.task
     llm = {name: voter for name, voter in voters.items() if isinstance(voter, LlmVoter)}
     local = [name for name in voters if name not in llm]
-    anywhere = Sentence("", "", next(iter(system.manifest.taxonomies)))
-    everywhere = [name for name, voter in voters.items() if voter.covers(anywhere)]
+    domain, langs = next(iter(system.manifest.taxonomies)), system.router.languages
+
+    def covering(lang: str, aspects: tuple[str, ...] | None = None) -> tuple[str, ...]:
+        sentence = Sentence("", lang, domain)._replace(aspects=aspects)
+        return tuple(name for name, voter in voters.items() if voter.covers(sentence))
+
+    wildcards = {"*": covering("")} | {f"{n}_*": covering(n) for n in langs if covering(n) != covering("")}
     # Task 1 is a regression: readers are trained for it, so they go first, and prompts last.
-    rating = [name for name, voter in voters.items() if voter.covers(anywhere._replace(aspects=()))]
+    # A sentence gets the first team that can read it, so the larger teams of readers lead.
+    readers = dict.fromkeys(tuple(n for n in covering(lang, ()) if n in local) for lang in (*langs, ""))
     teams = [
-        [n for n in rating if n in local],
-        [n for n in rating if n in llm and llm[n].prompt.adapter],
-        [n for n in rating if n in llm and not llm[n].prompt.adapter],
+        *sorted(readers, key=len, reverse=True),
+        tuple(n for n in covering("", ()) if n in llm and llm[n].prompt.adapter),
+        tuple(n for n in covering("", ()) if n in llm and not llm[n].prompt.adapter),
     ]
     raters = tuple(map(Agreement.equal, filter(None, teams)))
     if task == "1":
         return system.manifest.model_copy(update={"ensemble": Ensemble(panels={"*": raters}, raters=raters)})
-    ensemble = Ensemble(panels=fit_panels(config.ensemble, cases, task, everywhere, local), raters=raters)
+    ensemble = Ensemble(panels=fit_panels(config.ensemble, cases, task, wildcards, local), raters=raters)
     matches = []
     for case in cases:
         sentence, panel = case.example.sentence, ensemble.for_corpus(case.example.sentence.corpus)[0]

@@ -140,6 +140,10 @@ def finetune(
     """Checkpoints lie beside `out` until it is finished. Of several processes, the first returns the manifest."""
     check_destination(out, overwrite=overwrite)
     out, split, first = out.resolve(), material.split, hardware.is_first_process()
+    given, config = config, config.for_languages({e.sentence.lang for e in split.lessons() if e.opinions})
+    for recipe in given.voters:
+        if recipe not in config.voters:
+            log.warning("%s is left out: no label is in %s.", recipe.name, " or ".join(recipe.own_languages))
     manifest = Manifest(
         config=config.with_models(_pinned),
         conventions=Conventions.of(split),

@@ -5,12 +5,13 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from hybrid.ballots import Ballot, Sentence, Voter
 from hybrid.encoders.labels import Labels
 from hybrid.errors import InputError
 from hybrid.labelled import Split
+from hybrid.text.language import language_code
 from hybrid.voters.recipe import NAME, Recipe, Shared
 from hybrid_finetune.settings import Schedule
 
@@ -55,6 +56,7 @@ class ReaderRecipe(EncoderRecipe):
     kind: Literal["reader"] = "reader"
     name: str = Field(default="reader", pattern=NAME)
     model: str = "FacebookAI/xlm-roberta-base"
+    langs: tuple[str, ...] = Field(default=(), description="Learn and read these languages alone")
     size: int = Field(default=384, ge=2, multiple_of=2, description="The width of the heads")
     masking: float = Field(default=0, ge=0, lt=1, description="The share of tokens hidden in training")
     start_from: str | None = Field(default=None, description="`starter`, or a trained reader's folder")
@@ -62,10 +64,21 @@ class ReaderRecipe(EncoderRecipe):
     replay: float = Field(default=1, gt=0, le=1, description="The share of the train file in each epoch")
     schedule: Schedule = Schedule(epochs=7, lora_rank=24, max_grad_norm=5)
 
+    @field_validator("langs")
+    @classmethod
+    def _codes(cls, langs: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(language_code, langs))
+
+    @property
+    def own_languages(self) -> tuple[str, ...]:
+        return self.langs
+
     def train(self, split: Split, shared: Shared, work: Path, out: Path) -> None:
         from hybrid.encoders.training import train_reader
 
-        train_reader(self, split, shared.taxonomies, work, out)
+        train_reader(
+            self, split.in_languages(self.langs) if self.langs else split, shared.taxonomies, work, out
+        )
 
     def load(self, folder: Path, shared: Shared) -> dict[str, Voter]:
         def network(labels: Labels) -> "Network":
@@ -73,7 +86,7 @@ class ReaderRecipe(EncoderRecipe):
 
             return Reading(self.base(), folder / WEIGHTS, labels, self.size, self.vocabulary())
 
-        return {self.name: EncoderVoter(read_labels(folder), network, shared, rates=True)}
+        return {self.name: EncoderVoter(read_labels(folder), network, shared, rates=True, langs=self.langs)}
 
 
 class Network(Protocol):
@@ -86,10 +99,16 @@ class EncoderVoter:
     uses_llm = False
 
     def __init__(
-        self, labels: Labels, load: Callable[[Labels], Network], shared: Shared, *, rates: bool
+        self,
+        labels: Labels,
+        load: Callable[[Labels], Network],
+        shared: Shared,
+        *,
+        rates: bool,
+        langs: Sequence[str] = (),
     ) -> None:
         self.network = cache(lambda: load(labels))
-        self._system = shared.folder
+        self._system, self._langs = shared.folder, langs
         self._rates = rates and "va" in labels.learnt
         self._unlearnt = [
             taxonomy
@@ -104,7 +123,8 @@ class EncoderVoter:
         return Matcher(self._system)
 
     def covers(self, sentence: Sentence) -> bool:
-        return sentence.aspects is None or self._rates
+        reads = not self._langs or sentence.lang in self._langs
+        return reads and (sentence.aspects is None or self._rates)
 
     def start(self) -> None:
         self.network()

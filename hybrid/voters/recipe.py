@@ -41,6 +41,11 @@ class Recipe(BaseModel):
 
     name: str = Field(pattern=NAME)
 
+    @property
+    def own_languages(self) -> tuple[str, ...]:
+        """The only languages that it learns and reads; none if it takes any."""
+        return ()
+
     def train(self, split: Split, shared: Shared, work: Path, out: Path) -> None:
         """Write what `load` needs to `out`. Checkpoints go to `work`, and a second call resumes from them."""
 

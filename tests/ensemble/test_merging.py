@@ -41,7 +41,9 @@ def test_two_weak_voters_do_not_outvote_a_strong_one(method, seed):
     cases = cases_of(voters, seed, 60)
     best = f1(Agreement.equal(["strong"]), cases, "3")
     assert f1(Agreement.equal(list(voters)), cases, "3") < best
-    assert f1(fit_panels(method, cases, "3", list(voters), [])["eng_restaurant"][0], cases, "3") >= best
+    assert (
+        f1(fit_panels(method, cases, "3", {"*": tuple(voters)}, [])["eng_restaurant"][0], cases, "3") >= best
+    )
 
 
 @pytest.mark.parametrize("method", ["weighted", "learned"])
@@ -51,7 +53,7 @@ def test_independent_voters_add_up_but_one_that_often_fails_stays_out(method):
         Case(ROW, c.ballots | {"d": Ballot((RIGHT,)) if i % 2 else Ballot(error="cut")})
         for i, c in enumerate(cases)
     ]
-    panel = fit_panels(method, cases, "3", list("abcd"), [])["eng_restaurant"][0]
+    panel = fit_panels(method, cases, "3", {"*": tuple("abcd")}, [])["eng_restaurant"][0]
     assert panel.voters == ("a", "b", "c")
     assert f1(panel, cases, "3") > max(f1(Agreement.equal([name]), cases, "3") for name in "abc")
 
@@ -88,7 +90,7 @@ def test_the_cascade_sends_on_only_what_the_gate_doubts():
         for i in range(20)
     ]
     cases = [sure] * 80 + unsure
-    ensemble = Ensemble(panels=fit_panels("learned", cases, "3", ["gate", "costly"], ["gate"]))
+    ensemble = Ensemble(panels=fit_panels("learned", cases, "3", {"*": ("gate", "costly")}, ["gate"]))
     cascade = fit_cascade("gate", ensemble, cases, "3")
     curve = budget_curve(cascade, ensemble, cases, "3")
     assert 0.15 <= cascade.budget <= 0.25 and curve[0] < curve[0.25] == curve[1] == 1
