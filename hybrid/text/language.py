@@ -18,11 +18,23 @@ LANGUAGES = {
     "zho": ("zh", "chi", "cmn", "yue", "wuu", "cn", "chinese"),
 }
 _CODES = {spelling: code for code, spellings in LANGUAGES.items() for spelling in (code, *spellings)}
+# Many short Tatar and Ukrainian sentences use only letters that Russian has. These words it has not.
+_TATAR = (
+    r"бик|иде|юк|шул|шулай|шундый|шактый|нинди|монда|гына|тагын|барысы|безне|аны|алар|булды"
+    r"|(?:оша[дтм]|яхшы|начар|ямьле|искиткеч|матур|зур)\w*"
+)
+_UKRAINIAN = (
+    r"дуже|бу(?:в|ло|ли)|але|що|щоб|цей?|цю|ця|ось|теж|також|як|ще|вже|ми|ви|й|з|трохи|завжди|дякую|раджу"
+    r"|страв[аиу]|(?:чудов|гарн|смачн)(?:ий|а|е|у|ого)|чудово|гарно|(?:сподоба|затишн)\w*"
+    r"|\w+(?:ння|ськ(?:ий|а|е|ого|ому)|['’][яю]\w*)"
+)
 _SCRIPTS = {  # the first that occurs in a text names its likely languages, the likeliest first
     regex.compile(r"[\p{Hiragana}\p{Katakana}]"): ("jpn",),
     regex.compile(r"\p{Han}"): ("zho", "jpn"),
     regex.compile(r"[әөүҗңһ]"): ("tat",),
     regex.compile(r"[іїєґ]"): ("ukr",),
+    regex.compile(rf"(?<![\w-])(?:{_TATAR})\b"): ("tat", "rus"),
+    regex.compile(rf"^(?!.*[ыэъё]).*(?<![\w-])(?:{_UKRAINIAN})\b", regex.DOTALL): ("ukr", "rus", "tat"),
     regex.compile(r"\p{Cyrillic}"): ("rus", "ukr", "tat"),
     regex.compile(r"\p{Latin}"): ("eng",),
 }
@@ -31,7 +43,8 @@ _NOISE = regex.compile(r"https?://\S+|\S+@\S+|<[^<>\s]*>")
 _LETTER = regex.compile(r"\p{L}")
 _SAMPLE = 600  # characters; more do not change the answer
 _DOUBT = 8.5  # how far another language must lead one of the system's, in log odds
-_KIN = ("be", "kk", "ky")  # they often lead on short Tatar or Ukrainian, and by far more on their own text
+# These often lead on short Tatar, Ukrainian or English, and by far more on their own text.
+_KIN = ("be", "kk", "ky", "pcm")
 
 
 def language_code(name: str) -> str:
@@ -61,6 +74,7 @@ def detect_language(text: str, known: Collection[str]) -> str:
         best = "tat"
     # A product name in Latin letters does not make a Chinese or Japanese review any less so.
     ideographic = bool({"jpn", "zho"} & set(fitting)) and best not in ("jpn", "zho", "ko")
-    margin = math.inf if ideographic else _DOUBT / 4 if best in known else _DOUBT * (3 if best in _KIN else 1)
+    trusted = best in known and fitting[:1] not in (("tat",), ("ukr",))
+    margin = math.inf if ideographic else _DOUBT / 4 if trusted else _DOUBT * (3 if best in _KIN else 1)
     close = {_CODES.get(name) for name, score in ranked if top - score <= margin}
     return next((code for code in fitting if code in known and code in close), best)
