@@ -1,10 +1,11 @@
 """Ballots on disk, so that no voter reads the same sentence twice."""
 
-import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
+
+from pydantic_core import from_json, to_json
 
 from hybrid.ballots import Ballot, Sentence, Vote
 from hybrid.labelled import digest
@@ -19,7 +20,7 @@ def _span(pair: list[int] | None) -> tuple[int, int] | None:
 
 def _ballot(votes: str) -> Ballot:
     return Ballot(
-        tuple(Vote(_span(aspect), _span(opinion), *rest) for aspect, opinion, *rest in json.loads(votes))
+        tuple(Vote(_span(aspect), _span(opinion), *rest) for aspect, opinion, *rest in from_json(votes))
     )
 
 
@@ -49,7 +50,7 @@ class BallotStore:
         """The stored ballots, and new ones for the rest."""
         keys = [digest(self._settings, name, *sentence) for name, sentence in asked]
         query = "SELECT key, votes FROM ballots WHERE key IN (SELECT value FROM json_each(?))"
-        known = {key: _ballot(votes) for key, votes in self._db.execute(query, [json.dumps(keys)])}
+        known = {key: _ballot(votes) for key, votes in self._db.execute(query, [to_json(keys).decode()])}
         known |= {key: self._failed[key] for key in keys if key in self._failed}
         new = {key: one for key, one in zip(keys, asked, strict=True) if key not in known}
         if new:
@@ -57,7 +58,7 @@ class BallotStore:
             if not self._retry:
                 self._failed |= {key: known[key] for key in new if known[key].error}
             with self._db:
-                rows = [(key, json.dumps(known[key].votes)) for key in new if known[key].error is None]
+                rows = [(key, to_json(known[key].votes).decode()) for key in new if known[key].error is None]
                 self._db.executemany("INSERT OR REPLACE INTO ballots VALUES (?, ?)", rows)
         return [known[key] for key in keys]
 

@@ -1,7 +1,9 @@
 """A run's unit of work: a fixed stretch of rows, and what became of it."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from hybrid.formats.json_files import json_line
@@ -41,8 +43,15 @@ def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
         yield chunk
 
 
+@cache
+def _spare_the_models() -> None:
+    """Once they are loaded. Searching their objects for garbage takes a quarter of the time outside them."""
+    gc.freeze()
+
+
 def predict_chunk(system: "System", chunk: Chunk, task: Task, store: "BallotStore | None") -> Outcome:
     records = system.predict(chunk.rows, task=task, store=store)
+    _spare_the_models()
     faulty = [(row, record) for row, record in zip(chunk.rows, records, strict=True) if record.error]
     return Outcome(
         chunk.number,
