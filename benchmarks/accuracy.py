@@ -75,15 +75,17 @@ with system, tempfile.TemporaryDirectory() as scratch:
             gold = official_file(arguments.data, corpus, arguments.split, task)
             with open_reviews(gold, FileOptions()) as reviews:
                 rows, out = list(reviews), folder / f"pred_{gold.name}"
+            here = {}
             for name, system.election in parts(corpus, task):
                 records = system.predict(rows, task=task, store=store)
                 out.write_bytes(b"".join(json_line(record.to_json()) for record in records))
                 comparison = compare_files(out, gold, task)
                 figures = scores(comparison.rows, task)
-                headlines[name].append(next(iter(figures.values())))
+                here[name] = next(iter(figures.values()))
+                headlines[name].append(here[name])
             print(
                 f"task {task} {corpus:15}",
-                *(f"{name} {own[-1]:.4f};" for name, own in headlines.items()),
+                *(f"{name} {value:.4f};" for name, value in here.items()),
                 *(
                     f"{name} {value:.4f}"
                     for name, value in ({} if task == "1" else details(comparison)).items()
@@ -91,7 +93,7 @@ with system, tempfile.TemporaryDirectory() as scratch:
                 flush=True,
             )
             everything += comparison.rows
-        means = (f"{name} {statistics.mean(own):.4f};" for name, own in headlines.items())
+        means = (f"{name} {statistics.mean(own):.4f} on {len(own)};" for name, own in headlines.items())
         calibration = "" if task == "1" else f"ECE over all rows {calibration_error(everything, task):.4f}"
         print(f"task {task} mean", *means, calibration, flush=True)
     print("Sentences that the system asked each voter about:", dict(store.asked))
