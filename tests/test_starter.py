@@ -28,7 +28,7 @@ def test_it_is_small_holds_no_sentences_and_is_its_recipe():
     assert "pool.json" not in {path.name for path in files}
     assert "research-only" in (STARTER / "README.md").read_text(encoding="utf-8")
     assert read_manifest(STARTER).config == load_config(
-        str(Path(__file__).parents[1] / "benchmarks/configs/starter.yaml")
+        str(Path(__file__).parents[1] / "benchmarks/starter/starter.yaml")
     )
 
 

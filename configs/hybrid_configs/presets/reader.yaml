@@ -1,4 +1,4 @@
-# The one-pass reader on a base encoder: no GPU needed. With --lang all, this is the starter system.
+# The one-pass reader on a base encoder: no GPU needed. The starter is built like it.
 joint: true
 voters:
   - kind: reader

@@ -1,4 +1,4 @@
-# A large and a base reader, both through LoRA: the most accurate system that trains without a GPU.
+# A large and a base reader, both through LoRA: the most accurate preset that trains without a GPU.
 joint: true
 voters:
   - kind: reader

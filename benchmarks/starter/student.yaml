@@ -1,4 +1,4 @@
-# The starter: the base reader of the `readers` preset, going on to learn from that whole system.
+# The base reader of the `readers` preset, going on to learn from that whole system.
 joint: true
 voters:
   - kind: reader
