@@ -18,10 +18,10 @@ LANGUAGES = {
     "zho": ("zh", "chi", "cmn", "yue", "wuu", "cn", "chinese"),
 }
 _CODES = {spelling: code for code, spellings in LANGUAGES.items() for spelling in (code, *spellings)}
-# Many short Tatar and Ukrainian sentences use only letters that Russian has. These words it has not.
+# Many short Tatar and Ukrainian sentences use only letters that Russian has. Their common words tell them apart.
 _TATAR = (
-    r"бик|иде|юк|шул|шулай|шундый|шактый|нинди|монда|гына|тагын|барысы|безне|аны|алар|булды"
-    r"|(?:оша[дтм]|яхшы|начар|ямьле|искиткеч|матур|зур)\w*"
+    r"бик|иде|юк|шул|шулай|шундый|шактый|нинди|монда|гына|тагын|барысы|безне|аны|алар|булды|зур"
+    r"|(?:оша[дтм]|яхшы|начар|ямьле|искиткеч|матур)\w*"
 )
 _UKRAINIAN = (
     r"дуже|бу(?:в|ло|ли)|але|що|щоб|цей?|цю|ця|ось|теж|також|як|ще|вже|ми|ви|й|з|трохи|завжди|дякую|раджу"
