@@ -1,6 +1,6 @@
 """A config: the recipe for a system."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -64,11 +64,6 @@ class Config(BaseModel):
         if self.cascade and self.cascade not in (r.name for r in general if not r.uses_llm):
             raise ValueError("`cascade` must be the name of one of the readers, and one with no `langs`")
         return self
-
-    def for_languages(self, langs: Set[str]) -> "Config":
-        """Without the voters that read none of them."""
-        voters = tuple(r for r in self.voters if not r.own_languages or langs & set(r.own_languages))
-        return self.model_copy(update={"voters": voters})
 
     def with_models(self, change: Callable[[str, str | None], tuple[str, str | None]]) -> "Config":
         """The same config with each base model's (name, revision) passed through `change`."""

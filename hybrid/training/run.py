@@ -13,7 +13,7 @@ from hybrid.config import Config
 from hybrid.ensemble.rules import RuleFile
 from hybrid.errors import InputError
 from hybrid.formats.yaml_file import write_yaml
-from hybrid.labelled import Conventions, digest
+from hybrid.labelled import Conventions, Split, digest
 from hybrid.llm.model import LanguageModel
 from hybrid.llm.prompts import Prompter
 from hybrid.manifest import (
@@ -59,6 +59,17 @@ def _pinned(model: str, revision: str | None) -> tuple[str, str | None]:
     if Path(model).expanduser().is_dir():
         return str(Path(model).expanduser().resolve()), None
     return model, revision if local_model(model) else locate(model, revision).name
+
+
+def _trainable(config: Config, split: Split) -> Config:
+    """Without the voters whose languages have no label."""
+    langs, voters = {example.sentence.lang for example in split.lessons() if example.opinions}, []
+    for recipe in config.voters:
+        if recipe.own_languages and langs.isdisjoint(recipe.own_languages):
+            log.warning("%s is left out: no label is in %s.", recipe.name, " or ".join(recipe.own_languages))
+        else:
+            voters.append(recipe)
+    return config.model_copy(update={"voters": tuple(voters)})
 
 
 def _drawing_on(manifest: Manifest, other: Manifest, what: str) -> Manifest:
@@ -140,10 +151,7 @@ def finetune(
     """Checkpoints lie beside `out` until it is finished. Of several processes, the first returns the manifest."""
     check_destination(out, overwrite=overwrite)
     out, split, first = out.resolve(), material.split, hardware.is_first_process()
-    given, config = config, config.for_languages({e.sentence.lang for e in split.lessons() if e.opinions})
-    for recipe in given.voters:
-        if recipe not in config.voters:
-            log.warning("%s is left out: no label is in %s.", recipe.name, " or ".join(recipe.own_languages))
+    config = _trainable(config, split)
     manifest = Manifest(
         config=config.with_models(_pinned),
         conventions=Conventions.of(split),
